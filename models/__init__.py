@@ -1,0 +1,1 @@
+"""The world: lexicon, font, display, priors, the PyMC models and the exact reference."""

@@ -1,0 +1,24 @@
+"""Array types, and the few array helpers that every layer needs."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+_Array = TypeVar("_Array", bound=NDArray[Any])
+
+
+def frozen(array: _Array) -> _Array:
+    """Make `array` read-only, since it is shared between results."""
+    array.flags.writeable = False
+    return array
+
+
+def log(values: Any) -> Floats:
+    """The natural log, with log 0 = −inf and no warning."""
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(values), dtype=np.float64)

@@ -1,0 +1,94 @@
+"""A display: which features are present, absent or unobserved at each position."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from miasuite.models.arrays import Bools, Ints, frozen
+from miasuite.models.errors import InputError
+from miasuite.models.font import RUMELHART_SIPLE, Font, fold_case
+from miasuite.models.limits import MAX_LENGTH
+
+ABSENT, PRESENT, UNOBSERVED = 0, 1, -1
+
+_MARKS = {"0": ABSENT, "1": PRESENT, "?": UNOBSERVED}
+_ITEM = re.compile(r"\[[^\[\]{}]*\]|\{[^\[\]{}]*\}|.", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Display:
+    """`values`, of shape (position, feature), holds 1 present, 0 absent and −1 unobserved."""
+
+    text: str
+    values: Ints = field(compare=False, repr=False)
+
+    @classmethod
+    def parse(cls, text: str, font: Font = RUMELHART_SIPLE) -> "Display":
+        """Read the notation: a letter, `_`, `.`, `[RK]` or `{10?...}` at each position."""
+        if not isinstance(text, str):
+            raise InputError(f"a display is text such as 'WOR[RK]', not {text!r}")
+        text = fold_case(text.strip())
+        items = _ITEM.findall(text)
+        try:
+            rows = [_features(item, font) for item in items[: MAX_LENGTH + 1]]
+            if not 1 <= len(items) <= MAX_LENGTH:
+                raise InputError(f"it has {len(items)} positions, and needs 1 to {MAX_LENGTH}")
+        except InputError as error:
+            shown = text if len(text) <= 80 else text[:77] + "..."
+            raise InputError(f"display {shown!r}: {error}") from None
+        return cls(text, frozen(np.array(rows, dtype=np.int8)))
+
+    @classmethod
+    def from_values(cls, values: Ints, font: Font = RUMELHART_SIPLE) -> "Display":
+        """The display with these feature values, under its shortest notation."""
+        return cls.parse("".join(_notation(row, font) for row in np.asarray(values)), font)
+
+    @property
+    def length(self) -> int:
+        return len(self.values)
+
+    @property
+    def observed(self) -> Bools:
+        return np.asarray(self.values != UNOBSERVED)
+
+    @property
+    def present(self) -> Bools:
+        return np.asarray(self.values == PRESENT)
+
+    @property
+    def absent(self) -> Bools:
+        return np.asarray(self.values == ABSENT)
+
+
+def _features(item: str, font: Font) -> Ints:
+    count = len(font.features)
+    if item in ("[", "{"):
+        raise InputError(f"the bracket {item} is never closed")
+    if item in ("]", "}"):
+        raise InputError(f"the bracket {item} was never opened")
+    if item in ("_", "."):
+        return np.full(count, UNOBSERVED if item == "_" else ABSENT)
+    if item.startswith("{"):
+        marks = item[1:-1]
+        if len(marks) != count or not set(marks) <= set(_MARKS):
+            raise InputError(f"{item} must hold {count} marks, each of them 1, 0 or ?")
+        return np.array([_MARKS[mark] for mark in marks])
+    letters = item.strip("[]")
+    if not letters:
+        raise InputError("[] names no letter; write _ for a position where nothing is observed")
+    for letter in letters:
+        if letter not in font.index:
+            raise InputError(f"{letter!r} is not a letter of the font {font.name}")
+    patterns = font.matrix[[font.index[letter] for letter in letters]]
+    return np.where((patterns == patterns[0]).all(axis=0), patterns[0], UNOBSERVED)
+
+
+def _notation(row: Ints, font: Font) -> str:
+    if (row == UNOBSERVED).all():
+        return "_"
+    letters = np.flatnonzero((font.matrix == row).all(axis=1))
+    if len(letters):
+        return font.letters[letters[0]]
+    marks = {value: mark for mark, value in _MARKS.items()}
+    return "." if (row == ABSENT).all() else "{" + "".join(marks[v] for v in row.tolist()) + "}"

@@ -1,0 +1,33 @@
+"""The one exception for bad input, and the checks on numbers that raise it."""
+
+import math
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message names the cause and the remedy."""
+
+
+def whole_number(name: str, value: object, least: int, most: int) -> int:
+    """Return `value` if it is an integer from `least` to `most`."""
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value}")
+    return int(value)
+
+
+def number_within(name: str, value: object, least: float, most: float) -> float:
+    """Return `value` if it is a number from `least` to `most`, both included."""
+    if not isinstance(value, Real) or not least <= float(value) <= most:
+        raise InputError(f"{name} must be a number from {least:g} to {most:g}, not {value}")
+    return float(value)
+
+
+def open_probability(name: str, value: object) -> float:
+    """Return `value` if it lies strictly between 0 and 1."""
+    if not isinstance(value, Real) or math.isnan(value) or not 0 < float(value) < 1:
+        raise InputError(f"{name} must be above 0 and below 1, not {value}")
+    return float(value)

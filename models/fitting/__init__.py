@@ -1,0 +1,1 @@
+"""PyMC models with continuous unknowns, for fitting to experiments."""

@@ -1,0 +1,83 @@
+"""A lexicon: words of one length with their counts, and the lexicons that ship."""
+
+import csv
+import hashlib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from importlib.resources import files
+
+from miasuite.models.errors import InputError
+from miasuite.models.font import fold_case
+from miasuite.models.limits import MAX_LENGTH, MAX_WORDS
+
+ENGLISH = "english"
+FIGURE_8 = {
+    "figure8": {"FEW": 1, "FOX": 1, "HEX": 1, "HOW": 1},
+    "figure8-unequal": {"FEW": 4, "FOX": 3, "HEX": 2, "HOW": 1},
+}
+BUILT_IN = (ENGLISH, *FIGURE_8)
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Distinct upper-case words of one length, each with a positive count."""
+
+    name: str
+    words: tuple[str, ...] = field(repr=False)
+    counts: tuple[float, ...] = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.words) <= MAX_WORDS:
+            raise InputError(
+                f"lexicon {self.name} has {len(self.words):,} words of one length, and needs "
+                f"1 to {MAX_WORDS:,}; --top N keeps the most frequent"
+            )
+        object.__setattr__(self, "words", tuple(map(fold_case, self.words)))
+        object.__setattr__(self, "counts", tuple(map(float, self.counts)))
+        problem = self._problem()
+        if problem:
+            raise InputError(f"lexicon {self.name}: {problem}")
+
+    def _problem(self) -> str | None:
+        if len(self.counts) != len(self.words):
+            return "every word needs one count"
+        if not 1 <= self.length <= MAX_LENGTH:
+            return f"its words have {self.length} letters, and need 1 to {MAX_LENGTH}"
+        for i, (word, count) in enumerate(zip(self.words, self.counts, strict=True)):
+            if len(word) != self.length:
+                return f"{word} and {self.words[0]} differ in length"
+            if self.index[word] != i:
+                return f"{word} stands twice"
+            if not 0 < count < math.inf:
+                return f"the count of {word} must be positive and finite, not {count}"
+        return None
+
+    @classmethod
+    def from_counts(cls, counts: Mapping[str, float], name: str = "custom") -> "Lexicon":
+        return cls(name, tuple(counts), tuple(counts.values()))
+
+    @property
+    def length(self) -> int:
+        return len(self.words[0])
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """Each word's place in the lexicon."""
+        return {word: i for i, word in enumerate(self.words)}
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the words and counts, in order."""
+        rows = (f"{w},{c!r}\n" for w, c in zip(self.words, self.counts, strict=True))
+        return hashlib.sha256("".join(rows).encode()).hexdigest()
+
+
+@cache
+def built_in_counts(name: str) -> Mapping[str, float]:
+    """Every word of a built-in lexicon, at all its lengths, most frequent first within each."""
+    if name in FIGURE_8:
+        return FIGURE_8[name]
+    text = files("miasuite.models").joinpath(f"data/{name}.csv").read_text(encoding="utf-8")
+    return {row["word"]: float(row["count"]) for row in csv.DictReader(text.splitlines())}

@@ -1,0 +1,20 @@
+"""Stated limits and defaults. This module stays light: `--help` imports it."""
+
+DEFAULT_RELIABILITY = 0.95
+DEFAULT_TRIALS = 100_000
+DEFAULT_MAX_CYCLES = 10_000
+DEFAULT_TOLERANCE = 0.001
+DEFAULT_SEED = 0
+
+MAX_LENGTH = 10
+MAX_WORDS = 200_000
+MAX_LETTERS = 1_000
+MAX_FEATURES = 1_000
+# Words × positions × letters: the network's letter-to-word weights, 8 bytes each.
+MAX_WEIGHTS = 60_000_000
+MAX_TRIALS = 10_000_000
+MAX_CYCLES = 1_000_000
+MAX_THREADS = 256
+MAX_SEED = 2**63 - 1
+TEMPERATURES = (0.001, 1000.0)
+TOLERANCES = (1e-6, 1.0)

@@ -1,0 +1,70 @@
+"""The declarative PyMC model, which is the ground truth: word → letters → features (Eq. 7)."""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from miasuite.models.arrays import Floats, Ints
+from miasuite.models.display import Display
+from miasuite.models.specification import Specification
+
+# An unobserved feature is a coin flip whatever the letter, so it favours no letter.
+UNOBSERVED_PROBABILITY = 0.5
+
+
+def pymc_model(specification: Specification, display: str | Display | None = None) -> Any:
+    """The `pm.Model` of Eq. 7: p(w) Π_p p(l_p | w) Π_d p(f_dp | l_p).
+
+    Without a display the features are free, so the model can be simulated from. With one they
+    are observed, through the data arrays `values` and `observed`. The model has no temperature.
+    """
+    coords = {
+        "position": np.arange(1, specification.length + 1),
+        "feature": specification.font.features,
+    }
+    with pm.Model(coords=coords) as model:
+        spelling = pt.constant(spelling_rows(specification))
+        p_letter = pt.constant(letter_probabilities(specification))
+        p_feature = pt.constant(feature_probabilities(specification))
+        values, observed = None, pt.constant(True)
+        if display is not None:
+            shown = specification.display(display)
+            values = pm.Data("values", shown.present.astype(int), dims=("position", "feature"))
+            observed = pm.Data("observed", shown.observed.astype(int), dims=("position", "feature"))
+
+        word = pm.Categorical("word", p=np.exp(specification.log_prior))
+        letters = pm.Categorical("letters", p=p_letter[spelling[word]], dims="position")
+        pm.Bernoulli(
+            "features",
+            p=pt.where(observed, p_feature[letters], UNOBSERVED_PROBABILITY),
+            observed=values,
+            dims=("position", "feature"),
+        )
+    return model
+
+
+def letter_probabilities(specification: Specification) -> Floats:
+    """p(letter | the word's own letter), shape (own letter + 1, letter).
+
+    The last row is the non-word's: it has no letter of its own, so all are equally likely.
+    """
+    letters, own = len(specification.font.letters), specification.letter_reliability
+    known = np.where(np.eye(letters, dtype=bool), own, (1 - own) / (letters - 1))
+    return np.vstack([known, np.full(letters, 1 / letters)])
+
+
+def spelling_rows(specification: Specification) -> Ints:
+    """The row of `letter_probabilities` for each (unit in the word pool, position)."""
+    rows = np.full(
+        (len(specification.words), specification.length), len(specification.font.letters)
+    )
+    rows[: len(specification.spellings)] = specification.spellings
+    return rows
+
+
+def feature_probabilities(specification: Specification) -> Floats:
+    """p(feature present | letter), shape (letter, feature)."""
+    own = specification.feature_reliability
+    return np.where(specification.font.matrix, own, 1 - own)

@@ -1,0 +1,155 @@
+"""The one frozen description of the world, read by the PyMC model and the network alike."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from miasuite.models import limits
+from miasuite.models.arrays import Floats, Ints, frozen
+from miasuite.models.display import Display
+from miasuite.models.errors import InputError, number_within, open_probability
+from miasuite.models.font import RUMELHART_SIPLE, Font
+from miasuite.models.lexicon import Lexicon
+from miasuite.models.priors import Prior, as_prior
+
+NONWORD = "<nonword>"
+_FREQUENCY = as_prior("frequency")
+
+
+@dataclass(frozen=True, eq=False)
+class Specification:
+    """Lexicon, prior, font and two reliabilities, and the temperature of the target posterior.
+
+    The word pool has a unit for each word and, when `nonword_probability` is above 0, a last one
+    for the paper's "other cause". Two specifications are equal when all their numbers are.
+    """
+
+    lexicon: Lexicon
+    prior: Prior = _FREQUENCY
+    font: Font = RUMELHART_SIPLE
+    letter_reliability: float = limits.DEFAULT_RELIABILITY
+    feature_reliability: float = limits.DEFAULT_RELIABILITY
+    nonword_probability: float = 0.0
+    temperature: float = 1.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "prior", as_prior(self.prior))
+        check_parameters(
+            self.letter_reliability,
+            self.feature_reliability,
+            self.nonword_probability,
+            self.temperature,
+        )
+        weights = len(self.words) * self.length * len(self.font.letters)
+        if weights > limits.MAX_WEIGHTS:
+            raise InputError(
+                f"words × positions × letters is {weights:,}, and the limit is "
+                f"{limits.MAX_WEIGHTS:,}; --top N keeps the most frequent words"
+            )
+        strangers = set("".join(self.lexicon.words)) - set(self.font.letters)
+        if strangers:
+            raise InputError(
+                f"lexicon {self.lexicon.name} uses {min(strangers)!r}, "
+                f"which is not a letter of the font {self.font.name}"
+            )
+        self.log_prior  # noqa: B018 - a prior that does not fit the lexicon is refused here
+
+    @property
+    def length(self) -> int:
+        return self.lexicon.length
+
+    @property
+    def has_nonword(self) -> bool:
+        return self.nonword_probability > 0
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        """The label of each unit in the word pool."""
+        return self.lexicon.words + ((NONWORD,) if self.has_nonword else ())
+
+    @cached_property
+    def spellings(self) -> Ints:
+        """Letter indices of the known words, shape (word, position). The non-word has no row."""
+        letters = [self.font.index[letter] for letter in "".join(self.lexicon.words)]
+        return frozen(np.array(letters, dtype=np.int64).reshape(-1, self.length))
+
+    @cached_property
+    def log_prior(self) -> Floats:
+        """log p(w) for each unit in the word pool; −inf where the prior rules a word out."""
+        weights = self.prior.log_weights(self.lexicon)
+        weights = weights - weights.max()
+        known = weights - np.log(np.exp(weights).sum()) + np.log1p(-self.nonword_probability)
+        if self.has_nonword:
+            known = np.append(known, np.log(self.nonword_probability))
+        return frozen(known)
+
+    def display(self, display: str | Display) -> Display:
+        """Parse a display in this font, and check that it fits the lexicon."""
+        if not isinstance(display, Display):
+            display = Display.parse(display, self.font)
+        if display.values.shape != (self.length, len(self.font.features)):
+            raise InputError(
+                f"display {display.text!r} has {display.length} positions of "
+                f"{display.values.shape[1]} features, but the model has {self.length} of "
+                f"{len(self.font.features)}"
+            )
+        return display
+
+    def spell(self, letters: Ints) -> str:
+        """The string of one row of letter indices."""
+        return "".join(self.font.letters[letter] for letter in letters)
+
+    def describe(self) -> dict[str, Any]:
+        """Plain data that identifies this specification in a saved file."""
+        return {
+            "lexicon": self.lexicon.name,
+            "lexicon_digest": self.lexicon.digest,
+            "words": len(self.lexicon.words),
+            "length": self.length,
+            "prior": self.prior.name,
+            "prior_digest": _digest(np.round(self.log_prior, 9) + 0.0),
+            "font": self.font.name,
+            "font_digest": _digest(self.font.matrix),
+            "letter_reliability": self.letter_reliability,
+            "feature_reliability": self.feature_reliability,
+            "nonword_probability": self.nonword_probability,
+            "temperature": self.temperature,
+        }
+
+    @cached_property
+    def _numbers(self) -> tuple[object, ...]:
+        return (
+            self.lexicon.digest,
+            self.log_prior.tobytes(),
+            self.font,
+            self.letter_reliability,
+            self.feature_reliability,
+            self.temperature,
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Specification) and self._numbers == other._numbers
+
+    def __hash__(self) -> int:
+        return hash(self._numbers)
+
+
+def check_parameters(
+    letter_reliability: float,
+    feature_reliability: float,
+    nonword_probability: float,
+    temperature: float,
+) -> None:
+    """Refuse numbers that describe no model."""
+    open_probability("the letter reliability", letter_reliability)
+    open_probability("the feature reliability", feature_reliability)
+    if nonword_probability != 0:
+        open_probability("the non-word probability, unless it is 0,", nonword_probability)
+    number_within("the temperature", temperature, *limits.TEMPERATURES)
+
+
+def _digest(array: Any) -> str:
+    return hashlib.sha256(array.tobytes()).hexdigest()[:16]
