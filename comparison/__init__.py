@@ -1,0 +1,1 @@
+"""The judge: verdicts, exact settling, chain diagnostics, calibration and studies."""

@@ -1,0 +1,1 @@
+"""The exact law of the network's state after any number of cycles."""

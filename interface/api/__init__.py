@@ -1,0 +1,1 @@
+"""The Python call behind each command. Users reach them through the package root."""

@@ -1,0 +1,1 @@
+"""The compiled MIA network: the same law as the plain one, at a fraction of the cost."""

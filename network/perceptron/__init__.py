@@ -1,0 +1,1 @@
+"""Dawson's analog perceptron."""

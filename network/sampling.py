@@ -1,0 +1,102 @@
+"""Running the MIA network for draws: independent trials or long chains, on either engine."""
+
+from collections.abc import Callable
+from itertools import islice
+
+import numpy as np
+
+from miasuite.models.arrays import Ints
+from miasuite.models.display import Display
+from miasuite.models.draws import Draws
+from miasuite.models.errors import InputError
+from miasuite.models.progress import progress
+from miasuite.network.engine.runner import run_compiled, supports
+from miasuite.network.engine.schedule import Schedule
+from miasuite.network.mia import settle
+from miasuite.network.weights import Network
+
+ENGINES = ("compiled", "plain")
+
+# Net inputs that the plain engine holds at once: about what fits in the processor's cache.
+_PLAIN_BATCH = 80_000
+
+
+def run_trials(
+    network: Network,
+    display: Display | Ints,
+    trials: int,
+    cycles: int,
+    rng: np.random.Generator,
+    *,
+    engine: str = "compiled",
+    threads: int | None = None,
+    start: Ints | None = None,
+) -> Draws:
+    """The last state of each of `trials` independent trials.
+
+    `display` may be a stack of feature values (display, position, feature): each then gets
+    `trials` trials, one display after another. `start` (trial, position) replaces steps 1-2.
+    """
+    values = display.values[None] if isinstance(display, Display) else display
+    schedule = Schedule(values, runs_each=trials, skip=cycles - 1, keep=1, start=start)
+    return Draws(*_run(network, schedule, rng, engine, threads))
+
+
+def run_chains(
+    network: Network,
+    display: Display,
+    chains: int,
+    length: int,
+    warmup: int,
+    rng: np.random.Generator,
+    *,
+    engine: str = "compiled",
+    threads: int | None = None,
+    start: Ints | None = None,
+) -> Draws:
+    """`length` successive states from each chain, after `warmup` cycles that are not kept."""
+    schedule = Schedule(
+        display.values[None], runs_each=chains, skip=warmup, keep=length, start=start
+    )
+    return Draws(*_run(network, schedule, rng, engine, threads), chain_lengths=(length,) * chains)
+
+
+def check_engine(engine: str) -> None:
+    if engine not in ENGINES:
+        raise InputError(f"the engine must be {' or '.join(ENGINES)}, not {engine!r}")
+
+
+def _run(
+    network: Network, schedule: Schedule, rng: np.random.Generator, engine: str, threads: int | None
+) -> tuple[Ints, Ints]:
+    check_engine(engine)
+    words = np.empty((schedule.runs, schedule.keep), dtype=np.int32)
+    letters = np.empty((*words.shape, len(network.letter_word)), dtype=np.int16)
+    label = f"{schedule.runs:,} runs of {schedule.cycles:,} cycles"
+    with progress(label, schedule.runs * schedule.cycles) as advance:
+        if engine == "compiled" and supports(network):
+            run_compiled(network, schedule, rng, threads, words, letters, advance)
+        else:
+            _run_plain(network, schedule, rng, words, letters, advance)
+    return words.reshape(-1), letters.reshape(words.size, -1)
+
+
+def _run_plain(
+    network: Network,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    words: Ints,
+    letters: Ints,
+    advance: Callable[[float], None],
+) -> None:
+    length, alphabet, pool = network.letter_word.shape
+    step = max(1, _PLAIN_BATCH // (pool + length * alphabet))
+    for first in range(0, schedule.runs, step):
+        batch = np.arange(first, min(first + step, schedule.runs))
+        bottom_up = network.bottom_up(schedule.values[batch // schedule.runs_each])
+        start = None if schedule.start is None else schedule.start[batch]
+        states = islice(settle(network, bottom_up, rng, start), schedule.cycles)
+        for kept, state in enumerate(states, -schedule.skip):
+            if kept >= 0:
+                words[batch, kept], letters[batch, kept] = state
+            advance(len(batch))

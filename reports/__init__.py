@@ -1,0 +1,1 @@
+"""Results to figures and HTML. No statistic is computed here."""
