@@ -1,0 +1,148 @@
+"""The Boltzmann-machine version: binary units, inhibition within pools, and random updates."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from miasuite.models.arrays import Bools, Floats, Ints
+from miasuite.models.compiled import compiled
+from miasuite.models.display import Display
+from miasuite.models.draws import Draws
+from miasuite.models.errors import InputError
+from miasuite.models.specification import Specification
+from miasuite.network.variants.batches import run_batches
+from miasuite.network.variants.boltzmann_weights import Machine, machine_of
+
+CHAINS = 32
+# A chain passes over this many looks before it keeps any.
+WARM_UP = 50
+# A chain is given up after this many looks in a row at states that are not valid.
+PATIENCE = 5_000
+# Unit updates between two chances to stop.
+_STEP = 4_000_000
+
+
+class State(NamedTuple):
+    """For each unit, words first: whether it is on, its net input before inhibition, and its pool.
+
+    `active` counts the units that are on in each pool.
+    """
+
+    on: Bools
+    net: Floats
+    pool: Ints
+    active: Ints
+
+
+def all_off(machine: Machine) -> State:
+    length, alphabet, words = machine.letter_word.shape
+    pool = np.repeat(np.arange(length + 1, dtype=np.uint8), [words] + [alphabet] * length)
+    net = np.concatenate([machine.word_bias, machine.letter_bias.ravel()])
+    return State(np.zeros(len(net), dtype=bool), net, pool, np.zeros(length + 1, dtype=np.int64))
+
+
+@compiled()
+def _flip(machine: Machine, state: State, unit: int) -> None:
+    """Turn a unit on or off, and pass the change to the other layer's net inputs."""
+    _, alphabet, words = machine.letter_word.shape
+    change = -1 if state.on[unit] else 1
+    state.on[unit] = change > 0
+    state.active[state.pool[unit]] += change
+    if unit < words:
+        for letter in range(len(state.net) - words):
+            weight = machine.letter_word[letter // alphabet, letter % alphabet, unit]
+            state.net[words + letter] += change * weight
+    else:
+        net, weights = state.net, machine.letter_word[divmod(unit - words, alphabet)]
+        for word in range(words):
+            net[word] += change * weights[word]
+
+
+@compiled()
+def update(machine: Machine, state: State, updates: int, rng: np.random.Generator) -> None:
+    """Each update picks any unit at random, and turns it on with probability logistic(net / T)."""
+    on, net_input, pools, active = state
+    inhibition = machine.inhibition
+    for _ in range(updates):
+        # One random number serves twice: its whole part picks the unit, and the rest decides.
+        point = rng.random() * len(on)
+        unit = int(point)
+        point -= unit
+        pool = pools[unit]
+        net = net_input[unit] - inhibition[pool] * (active[pool] - on[unit])
+        # Most units have no chance (logistic(−7) < 0.001), which spares the exponential.
+        wanted = (net > -7 or point < 0.001) and point * (1 + np.exp(-net)) < 1
+        if wanted != on[unit]:
+            _flip(machine, state, unit)
+
+
+@compiled()
+def _look(
+    machine: Machine, state: State, updates: int, rng: np.random.Generator, seen: Ints
+) -> None:
+    """Fill each row of `seen` after `updates` more: with the active units if valid, else −1."""
+    for row in seen:
+        update(machine, state, updates, rng)
+        row[:] = -1
+        if (state.active == 1).all():
+            row[:] = np.flatnonzero(state.on)
+
+
+def looks(machine: Machine, cycles: int, rng: np.random.Generator, most: int) -> Iterator[Ints]:
+    """From all off, a look every `cycles` cycles, in short blocks of shape (look, pool).
+
+    A cycle is as many updates as there are units. A row is the active unit's place in each pool,
+    or is negative if the state is not valid.
+    """
+    state = all_off(machine)
+    firsts = np.searchsorted(state.pool, np.arange(len(state.active)))
+    whole_steps, rest = divmod(cycles * len(state.on), _STEP)
+    count = max(1, min(most, _STEP // (cycles * len(state.on))))
+    while True:
+        for _ in range(whole_steps):
+            update(machine, state, _STEP, rng)
+            yield np.empty((0, len(firsts)), dtype=np.int64)
+        seen = np.empty((count, len(firsts)), dtype=np.int64)
+        _look(machine, state, rest, rng, seen)
+        yield seen - firsts
+
+
+def _fill(machine: Machine, cycles: int, chain: Ints, rng: np.random.Generator) -> Iterator[float]:
+    """Keep valid looks until `chain` is full. Waiting for a valid state instead would be biased."""
+    filled = taken = in_vain = 0
+    for block in looks(machine, cycles, rng, most=max(len(chain) // 8, 10)):
+        settled = block[max(WARM_UP - taken, 0) :]
+        valid = settled[settled[:, 0] >= 0][: len(chain) - filled]
+        chain[filled : filled + len(valid)] = valid
+        filled, taken = filled + len(valid), taken + len(block)
+        in_vain = 0 if len(valid) else in_vain + len(block)
+        if in_vain > PATIENCE:
+            raise InputError(
+                f"the Boltzmann machine met no valid state in {PATIENCE * cycles:,} cycles, so it "
+                "is frozen in a state with an empty pool; raise --temperature or --cycles"
+            )
+        yield len(valid)
+        if filled == len(chain):
+            return
+
+
+def sample(
+    specification: Specification,
+    display: Display,
+    draws: int,
+    rng: np.random.Generator,
+    *,
+    cycles: int,
+    threads: int | None = None,
+) -> Draws:
+    """The valid states that long chains are found in, when looked at every `cycles` cycles."""
+    machine = machine_of(specification, display)
+    states = np.empty((draws, display.length + 1), dtype=np.int32)
+    chains = np.array_split(states, min(CHAINS, draws))
+
+    def work(chain: Ints, rng: np.random.Generator) -> Iterator[float]:
+        return _fill(machine, cycles, chain, rng)
+
+    run_batches("The Boltzmann machine", draws, work, chains, rng, threads)
+    return Draws(states[:, 0], states[:, 1:], tuple(map(len, chains)))

@@ -1,0 +1,156 @@
+"""The interactive activation model of McClelland and Rumelhart (1981).
+
+Its weights are its own, so the two reliabilities play no part in it.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from miasuite.models.arrays import Floats, Ints, log
+from miasuite.models.compiled import compiled
+from miasuite.models.display import Display
+from miasuite.models.errors import InputError
+from miasuite.models.progress import progress
+from miasuite.models.specification import Specification
+from miasuite.network.variants.marginals import Marginals
+from miasuite.network.variants.messages import normalised
+
+FEATURE_EXCITES_LETTER, FEATURE_INHIBITS_LETTER = 0.005, 0.15
+LETTER_EXCITES_WORD, LETTER_INHIBITS_WORD = 0.07, 0.04
+WORD_EXCITES_LETTER, WORD_INHIBITS_WORD = 0.30, 0.21
+FLOOR, CEILING, DECAY = -0.2, 1.0, 0.07
+FREQUENCY_GAIN = 0.05
+AVERAGING_RATE, LETTER_SCALE, WORD_SCALE = 0.05, 10.0, 20.0
+
+
+class Wiring(NamedTuple):
+    """rest (word,) and spellings (word, position).
+
+    The words with letter j at position p are `users[p, starts[p, j] : starts[p, j + 1]]`.
+    """
+
+    rest: Floats
+    spellings: Ints
+    users: Ints
+    starts: Ints
+
+
+class Activations(NamedTuple):
+    """words (trial, word) and letters (trial, position, letter)."""
+
+    words: Floats
+    letters: Floats
+
+
+def wiring_of(specification: Specification) -> Wiring:
+    if specification.has_nonword:
+        raise InputError("the 1981 model has no non-word unit: leave out --nonword-probability")
+    columns, edges = specification.spellings.T, np.arange(len(specification.font.letters) + 1)
+    return Wiring(
+        resting_levels(specification),
+        specification.spellings,
+        np.ascontiguousarray(columns.argsort(axis=1), dtype=np.uint32),
+        np.array([np.searchsorted(np.sort(column), edges) for column in columns]),
+    )
+
+
+def resting_levels(specification: Specification) -> Floats:
+    """0.05 log10(ln(count + 1) / ln(largest count + 1)), for the counts that the prior implies."""
+    sizes = np.log1p(np.exp(specification.log_prior) * sum(specification.lexicon.counts))
+    return np.asarray(np.maximum(FREQUENCY_GAIN * log(sizes / sizes.max()) / np.log(10), FLOOR))
+
+
+def feature_input(specification: Specification, display: Display) -> Floats:
+    """Each observed feature excites the letters that agree with it, and inhibits the others."""
+    agrees = display.present[:, None, :] == specification.font.matrix
+    weights = np.where(agrees, FEATURE_EXCITES_LETTER, -FEATURE_INHIBITS_LETTER)
+    return np.asarray((weights * display.observed[:, None, :]).sum(axis=-1))
+
+
+def at_rest(wiring: Wiring, trials: int) -> Activations:
+    length, edges = wiring.starts.shape
+    return Activations(np.tile(wiring.rest, (trials, 1)), np.zeros((trials, length, edges - 1)))
+
+
+@compiled(inline="always")
+def updated(activation: float, net: float, rest: float) -> float:
+    """The net input drives a unit towards its ceiling or floor, and decay draws it to rest."""
+    room = CEILING - activation if net > 0 else activation - FLOOR
+    return min(max(activation + net * room - DECAY * (activation - rest), FLOOR), CEILING)
+
+
+@compiled()
+def _add_letters_to_words(wiring: Wiring, letters: Floats, net: Floats) -> float:
+    """Add what active letters give their own words, and return what they take from every word."""
+    inhibition = 0.0
+    for p in range(len(letters)):
+        for j in range(letters.shape[1]):
+            if letters[p, j] > 0:
+                inhibition += LETTER_INHIBITS_WORD * letters[p, j]
+                gain = (LETTER_EXCITES_WORD + LETTER_INHIBITS_WORD) * letters[p, j]
+                for word in wiring.users[p, wiring.starts[p, j] : wiring.starts[p, j + 1]]:
+                    net[word] += gain
+    return inhibition
+
+
+@compiled()
+def _add_words_to_letters(wiring: Wiring, words: Floats, net: Floats) -> float:
+    """Add what active words give their letters, and return what they take from every word."""
+    inhibition = 0.0
+    for word in range(len(words)):
+        if words[word] > 0:
+            inhibition += WORD_INHIBITS_WORD * words[word]
+            for p in range(len(net)):
+                net[p, wiring.spellings[word, p]] += WORD_EXCITES_LETTER * words[word]
+    return inhibition
+
+
+@compiled()
+def cycle(wiring: Wiring, state: Activations, net: Activations) -> None:
+    """Update every unit at once, in place. `net` brings the input from outside, and is used up."""
+    rest = wiring.rest
+    for trial in range(len(state.words)):
+        words, letters = state.words[trial], state.letters[trial]
+        to_words, to_letters = net.words[trial], net.letters[trial]
+        inhibition = _add_letters_to_words(wiring, letters, to_words)
+        inhibition += _add_words_to_letters(wiring, words, to_letters)
+        for word in range(len(words)):
+            # A word does not inhibit itself.
+            own = WORD_INHIBITS_WORD * max(words[word], 0.0)
+            words[word] = updated(words[word], to_words[word] - inhibition + own, rest[word])
+        for p in range(len(letters)):
+            for j in range(letters.shape[1]):
+                letters[p, j] = updated(letters[p, j], to_letters[p, j], 0.0)
+
+
+def activations(specification: Specification, display: Display) -> Iterator[tuple[Floats, Floats]]:
+    """The words (word,) and letters (position, letter) after each cycle, without end."""
+    wiring, features = wiring_of(specification), feature_input(specification, display)
+    state = at_rest(wiring, 1)
+    while True:
+        cycle(wiring, state, Activations(np.zeros_like(state.words), features[None].copy()))
+        yield state.words[0].copy(), state.letters[0].copy()
+
+
+def responses(specification: Specification, display: Display) -> Iterator[Marginals]:
+    """After each cycle, the softmax of the running average of activation, which starts at rest."""
+    words, letters = (pool[0] for pool in at_rest(wiring_of(specification), 1))
+    for now_words, now_letters in activations(specification, display):
+        words += AVERAGING_RATE * (now_words - words)
+        letters += AVERAGING_RATE * (now_letters - letters)
+        yield Marginals(
+            normalised(WORD_SCALE * words / specification.temperature),
+            normalised(LETTER_SCALE * letters / specification.temperature),
+        )
+
+
+def marginals(specification: Specification, display: Display, *, cycles: int) -> Marginals:
+    """The response probabilities after `cycles` cycles."""
+    with progress("The 1981 model", cycles) as advance:
+        for response in islice(responses(specification, display), cycles):
+            last = response
+            advance(1)
+    return last

@@ -1,0 +1,50 @@
+"""Trials of the 1981 model with noise, each read out as the most active unit of every pool."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from miasuite.models.arrays import Floats
+from miasuite.models.display import Display
+from miasuite.models.draws import Draws
+from miasuite.models.specification import Specification
+from miasuite.network.variants.batches import run_batches
+from miasuite.network.variants.ia1981 import Activations, at_rest, cycle, feature_input, wiring_of
+
+# From the features' input (position, letter) to each cycle's input from outside, written into `net`.
+Inputs = Callable[[Floats, Activations, np.random.Generator], Iterator[None]]
+
+# Units that one batch holds: about what fits in the processor's cache.
+_BATCH = 60_000
+
+
+def run_noisy(
+    inputs: Inputs,
+    specification: Specification,
+    display: Display,
+    trials: int,
+    rng: np.random.Generator,
+    cycles: int,
+    threads: int | None,
+) -> Draws:
+    wiring, features = wiring_of(specification), feature_input(specification, display)
+    words = np.empty(trials, dtype=np.int32)
+    letters = np.empty((trials, display.length), dtype=np.int16)
+
+    def work(batch: slice, rng: np.random.Generator) -> Iterator[float]:
+        state, net = (at_rest(wiring, len(words[batch])) for _ in range(2))
+        for _ in zip(range(cycles), inputs(features, net, rng), strict=False):
+            cycle(wiring, state, net)
+            yield len(state.words)
+        words[batch], letters[batch] = (most_active(pool, rng) for pool in state)
+
+    step = max(1, _BATCH // (len(wiring.rest) + features.size))
+    batches = [slice(first, first + step) for first in range(0, trials, step)]
+    run_batches("The noisy 1981 model", trials * cycles, work, batches, rng, threads)
+    return Draws(words, letters)
+
+
+def most_active(pool: Floats, rng: np.random.Generator) -> Floats:
+    """The winner along the last axis. Units at a bound can tie, and then chance decides."""
+    leaders = pool == pool.max(axis=-1, keepdims=True)
+    return np.asarray((leaders * (1 + rng.random(pool.shape))).argmax(axis=-1))
