@@ -1,19 +1,19 @@
 """From a user's options to a specification at any word length."""
 
-import csv
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any, TypedDict
 
 from miasuite.models.display import Display
-from miasuite.models.errors import InputError
-from miasuite.models.font import RUMELHART_SIPLE, Font, fold_case
-from miasuite.models.lexicon import BUILT_IN, ENGLISH, Lexicon, built_in_counts
-from miasuite.models.limits import DEFAULT_RELIABILITY
+from miasuite.models.errors import whole_number
+from miasuite.models.font import RUMELHART_SIPLE, Font
+from miasuite.models.lexicon import Lexicon
+from miasuite.models.limits import DEFAULT_RELIABILITY, MAX_WORDS
 from miasuite.models.output import FilePath
 from miasuite.models.priors import PriorLike, as_prior
+from miasuite.models.progress import notice
+from miasuite.models.reading.sources import entries_of, is_built_in
+from miasuite.models.reading.word_list import Entries, Selection, select
 from miasuite.models.specification import Specification, check_parameters
 
 
@@ -44,7 +44,7 @@ class World:
     """The model before a display has set the word length. Each file is read once.
 
     `lexicon` is None or the name of a built-in lexicon, a file, a DataFrame, a mapping from word
-    to count, or a `Lexicon`.
+    to count, a list of words, or a `Lexicon`.
     """
 
     lexicon: Any = None
@@ -59,6 +59,7 @@ class World:
     feature_reliability: float = DEFAULT_RELIABILITY
     nonword_probability: float = 0.0
     temperature: float = 1.0
+    _lexicons: dict[int, Lexicon] = field(default_factory=dict, init=False, repr=False)
     _specifications: dict[int, Specification] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -68,30 +69,34 @@ class World:
             self.nonword_probability,
             self.temperature,
         )
+        if self.top is not None:
+            whole_number("--top", self.top, 1, MAX_WORDS)
 
     @cached_property
     def loaded_font(self) -> Font:
-        return self.font if isinstance(self.font, Font) else RUMELHART_SIPLE
+        if self.font is None or isinstance(self.font, Font):
+            return self.font or RUMELHART_SIPLE
+        from miasuite.models.reading.font_file import read_font
+
+        return read_font(self.font)
+
+    @cached_property
+    def _entries(self) -> Entries:
+        return entries_of(self.lexicon, self.word_column, self.frequency_column, self.sheet)
+
+    def selection(self, length: int | None) -> Selection:
+        """What is kept and skipped at this length, or at all lengths."""
+        return select(self._entries, length, self.loaded_font, self.fold_accents, self.top)
 
     def lexicon_at(self, length: int) -> Lexicon:
-        """The words of this length."""
-        source = ENGLISH if self.lexicon is None else self.lexicon
-        counts: Mapping[str, float]
-        if isinstance(source, Lexicon):
-            name, counts = source.name, dict(zip(source.words, source.counts, strict=True))
-        elif isinstance(source, Mapping):
-            name, counts = "custom", source
-        elif source in BUILT_IN:
-            name, counts = source, built_in_counts(source)
-        else:
-            if not Path(source).is_file():
-                raise InputError(f"{source}: no such file")
-            rows = csv.DictReader(Path(source).read_text().splitlines())
-            name, counts = Path(source).name, {r["word"]: float(r["count"]) for r in rows}
-        kept = {fold_case(word): count for word, count in counts.items() if len(word) == length}
-        if not kept:
-            raise InputError(f"lexicon {name} has no words of {length} letters")
-        return Lexicon.from_counts(kept, name)
+        """The words of this length. A notice says once what was left out."""
+        if length not in self._lexicons:
+            selection = self.selection(length)
+            self._lexicons[length] = selection.lexicon()
+            usual = {"other_length"} if is_built_in(self.lexicon) else set()
+            if selection.repeats or set(selection.skipped) - usual:
+                notice(selection.summary())
+        return self._lexicons[length]
 
     def specification(self, length: int) -> Specification:
         if length not in self._specifications:

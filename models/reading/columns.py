@@ -1,0 +1,153 @@
+"""Which columns of a lexicon hold the words and their frequencies, and on what scale."""
+
+import re
+from dataclasses import dataclass
+
+from miasuite.models.errors import InputError
+from miasuite.models.reading.numbers import is_number
+from miasuite.models.reading.table import Table, listing
+
+# The usual names, and then those that mean the word only when none of the first is there.
+_WORDS = (
+    "word words ortho orthography spelling wordform ngram 1gram mot wort woord palabra parola "
+    "palavra слово λέξη"
+)
+_WORDS_ELSE = "form token type term string item stimulus entry lemma"
+_COUNTS = "count counts freqcount wordcount wfcount wffreqcount wcount occurrences rawfreq anzahl"
+_FREQUENCIES = (
+    "freq frequency frequencies wordfreq wordfrequency fréquence frequence frecuencia frequenz "
+    "frequenza frequentie häufigkeit частота συχνότητα"
+)
+EXPECTED = frozenset(f"{_WORDS} {_COUNTS} {_FREQUENCIES} zipf".split())
+# What a spreadsheet, R or pandas writes for a number that is not known.
+MISSING = frozenset(["", "na", "n/a", "nan", "#n/a", "null", "none", "-", "–", "?"])
+SCALES = ("count", "zipf", "log10", "log2", "ln")
+
+_LIKE_FREQUENCY = re.compile(r"fr[eé]q|count|zipf|lg10wf|subtlwf|million|fpm|occur|^prob")
+_NO_FREQUENCY = re.compile(
+    r"rank|^(id|index|row|no|nr|unnamed\d*|len|n?b?let+(er|re)s|aoa|rt)$|length|^cum|"
+    r"(letter|syllable|phoneme|char)s?count"
+)
+_LOGARITHM = re.compile(
+    r"(?:(?<![a-z])|(?<=freq)|(?<=count)|(?<=frequency))(log|lg|ln)[_ ]?(10|2)?"
+)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A column, and how it was found: `by option`, `by name` or `by content`."""
+
+    column: str
+    how: str
+
+
+def word_column(table: Table, asked: str | None) -> Choice:
+    if asked is not None:
+        return Choice(_asked(table, asked, "--word-column"), "by option")
+    for names in (_WORDS, _WORDS_ELSE):
+        if found := _named(table, names):
+            return Choice(_only(table, found, "words", "--word-column"), "by name")
+    found = [column for column in table.frame if _holds(table, column) == "text"]
+    if not found:
+        raise InputError(f"{table.name} has no column of words; name one with --word-column")
+    return Choice(_only(table, found, "words", "--word-column"), "by content")
+
+
+def frequency_column(table: Table, asked: str | None, words: str) -> Choice | None:
+    """None for a bare word list."""
+    if asked is not None:
+        column = _asked(table, _split_scale(table, asked)[0], "--frequency-column")
+        return Choice(column, "by option")
+    others = [column for column in table.frame if column != words]
+    numeric = [
+        column
+        for column in others
+        if _holds(table, column) == "numbers" and not _NO_FREQUENCY.search(_key(column))
+    ]
+    usual = [column for column in _named(table, f"{_COUNTS} {_FREQUENCIES}") if column in others]
+    found = usual or [column for column in numeric if _LIKE_FREQUENCY.search(_key(column))]
+    if found:
+        return Choice(_only(table, found, "frequencies", "--frequency-column"), "by name")
+    found = [column for column in numeric if not _counts_rows(table, column)]
+    if not found:  # after the words, 1, 2, 3 may well be their counts
+        order = list(table.frame)
+        found = [column for column in numeric if order.index(column) > order.index(words)]
+    if not found:
+        return None
+    return Choice(_only(table, found, "frequencies", "--frequency-column"), "by content")
+
+
+def scale_of(table: Table, column: str, asked: str | None) -> str:
+    """One of `SCALES`, `log10(count + 1)`, or `frequency` for a plain one that may have decimals."""
+    stated = None if asked is None else _split_scale(table, asked)[1]
+    if stated:
+        return "frequency" if stated == "count" else stated
+    if "zipf" in column.lower():
+        return "zipf"
+    if _key(column) in ("lg10wf", "lg10cd"):
+        return "log10(count + 1)"  # as SUBTLEX defines them
+    log = _LOGARITHM.search(re.sub("(?<=[a-z])(?=L)", " ", column).lower())
+    if not log:
+        return "count" if _key(column) in _COUNTS.split() else "frequency"
+    if log[1] == "ln":
+        return "ln"
+    if log[2] or log[1] == "lg":
+        return f"log{log[2] or 10}"
+    raise InputError(
+        f"{table.name}: {column!r} looks like a logarithm, but does not give its base; pass "
+        f"--frequency-column '{column}:log10' (or :ln, :log2, :zipf, or :count if it is none)"
+    )
+
+
+def _split_scale(table: Table, asked: str) -> tuple[str, str | None]:
+    name, colon, scale = str(asked).rpartition(":")
+    if colon and scale.lower() in SCALES and table.find(asked) is None:
+        return name, scale.lower()
+    return str(asked), None
+
+
+def _asked(table: Table, asked: str, option: str) -> str:
+    """A column by its name, by its name without Lexique's number, or by its place from 1."""
+    columns, asked = list(table.frame), str(asked)
+    alike = [column for column in columns if _key(column) == _key(asked)]
+    found = table.find(asked) or (alike[0] if len(alike) == 1 else None)
+    if found is None and asked.isdecimal() and 1 <= int(asked) <= len(columns):
+        found = columns[int(asked) - 1]
+    if found is None:
+        raise InputError(
+            f"{table.name} has no column {asked!r}; {option} takes one of {listing(columns)}"
+        )
+    return found
+
+
+def _key(column: str) -> str:
+    return re.sub(r"^\d+_| \(\d+\)$|[\W_]", "", column.lower())
+
+
+def _named(table: Table, names: str) -> list[str]:
+    return [column for column in table.frame if _key(column) in names.split()]
+
+
+def _only(table: Table, found: list[str], what: str, option: str) -> str:
+    if len(found) > 1:
+        shown = [f"{column} ({table.frame[column].iloc[0]}, ...)" for column in found]
+        raise InputError(
+            f"{table.name}: several columns could hold the {what}: "
+            f"{listing(found if table.has_header else shown)}; choose one with {option}, by its "
+            "name or its number"
+        )
+    return found[0]
+
+
+def _holds(table: Table, column: str) -> str | None:
+    cells = table.frame[column]
+    sample = cells.iloc[:: max(1, len(cells) // 1000)].tolist()
+    known = [cell for cell in sample if cell.lower() not in MISSING]
+    if 2 * sum(map(is_number, known)) >= len(known) > 0:
+        return "numbers"
+    return "text" if 2 * sum(map(bool, sample)) > len(sample) else None
+
+
+def _counts_rows(table: Table, column: str) -> bool:
+    cells = table.frame[column].head(1000).tolist()
+    return any(cells == [str(n) for n in range(first, first + len(cells))] for first in (0, 1))

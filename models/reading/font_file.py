@@ -1,0 +1,97 @@
+"""A font from a table: a row a letter, a column a feature, and optional rows of geometry."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from miasuite.models.errors import InputError
+from miasuite.models.font import RUMELHART_SIPLE, Font, Segment, fold_case
+from miasuite.models.limits import MAX_FEATURES, MAX_LETTERS
+from miasuite.models.progress import notice
+from miasuite.models.reading.table import Table, listing, read_table
+
+_LETTER = ("letter", "letters", "character", "char", "symbol", "glyph")
+_ENDS = ("x1", "y1", "x2", "y2")
+_MARKS = {
+    **dict.fromkeys(["1", "1.0", "1,0", "true", "yes"], True),
+    **dict.fromkeys(["0", "0.0", "0,0", "false", "no"], False),
+}
+
+
+def read_font(source: Any) -> Font:
+    table = read_table(source, expected=_LETTER)
+    rows, width = table.frame.shape
+    if rows > MAX_LETTERS + len(_ENDS) or width > MAX_FEATURES + 1:
+        raise InputError(
+            f"font {table.name} is past the limits of {MAX_LETTERS:,} letters and "
+            f"{MAX_FEATURES:,} features"
+        )
+    column = table.find(*_LETTER) or table.frame.columns[0]
+    is_geometry = table.frame[column].str.lower().isin(_ENDS)
+    glyphs = _unpacked(replace(table, frame=table.frame[~is_geometry]), column)
+    letters = _letters(glyphs, column)
+    features = _feature_columns(glyphs, column)
+    patterns = tuple(zip(*(_marks(glyphs, feature) for feature in features), strict=True))
+    geometry = replace(table, frame=table.frame[is_geometry])
+    return Font(table.name, letters, features, patterns, _segments(geometry, column, features))
+
+
+def _unpacked(table: Table, column: str) -> Table:
+    """One column of patterns such as 0110, spread over a column a feature."""
+    others = table.frame.drop(columns=column)
+    if others.shape[1] != 1 or others.empty or not re.fullmatch("[01]{2,}", others.iat[0, 0]):
+        return table
+    patterns, count = others.iloc[:, 0], len(others.iat[0, 0])
+    uneven = patterns.str.len() != count
+    if uneven.any():
+        problem = f"needs {count} marks, as in the first row; a spreadsheet drops leading zeros"
+        raise table.error(uneven.idxmax(), patterns.name, problem)
+    spread = patterns.str.split("", expand=True).iloc[:, 1:-1].add_prefix("feature ")
+    return replace(table, frame=table.frame[[column]].join(spread))
+
+
+def _letters(table: Table, column: str) -> tuple[str, ...]:
+    letters: dict[str, int] = {}
+    for row, text in table.frame[column].items():
+        letter = fold_case(text)
+        if len(letter) != 1:
+            problem = f"is neither one character nor one of {', '.join(_ENDS)}"
+            raise table.error(row, column, problem)
+        if letters.setdefault(letter, row) != row:
+            problem = f"repeats row {letters[letter]}; upper and lower case are one letter"
+            raise table.error(row, column, problem)
+    return tuple(letters)
+
+
+def _feature_columns(table: Table, column: str) -> tuple[str, ...]:
+    """The columns of marks. One in which no cell is a mark holds names or notes."""
+    others = [name for name in table.frame if name != column]
+    features = [name for name in others if table.frame[name].str.lower().isin(_MARKS).any()]
+    if not features:
+        raise InputError(f"font {table.name} needs a column of 0s and 1s for each feature")
+    if notes := [name for name in others if name not in features]:
+        notice(f"{table.name}: ignored {listing(notes)}, with no 0 or 1")
+    return tuple(features)
+
+
+def _marks(table: Table, feature: str) -> list[bool]:
+    marks = table.frame[feature].str.lower().map(_MARKS)
+    if marks.isna().any():
+        raise table.error(marks.isna().idxmax(), feature, "must be 1 (present) or 0 (absent)")
+    return list(marks)
+
+
+def _segments(table: Table, column: str, features: tuple[str, ...]) -> tuple[Segment, ...] | None:
+    if table.frame.empty:
+        known = dict(zip(RUMELHART_SIPLE.features, RUMELHART_SIPLE.segments or (), strict=True))
+        names = [feature.lower() for feature in features]
+        return tuple(known[name] for name in names) if set(names) <= set(known) else None
+    ends = table.frame[column].str.lower().tolist()
+    if sorted(ends) != sorted(_ENDS) or not set(features) <= set(table.frame):
+        raise InputError(
+            f"font {table.name}: geometry needs one row each for {', '.join(_ENDS)}, with a "
+            "number under every feature"
+        )
+    x1, y1, x2, y2 = map(ends.index, _ENDS)
+    points = [table.numbers(feature, whole=False).tolist() for feature in features]
+    return tuple((each[x1], each[y1], each[x2], each[y2]) for each in points)

@@ -1,0 +1,161 @@
+"""From the entries of a frequency list to the lexicon at one length, with what was left out."""
+
+import math
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cache
+
+from miasuite.models.errors import InputError
+from miasuite.models.font import Font, fold_case
+from miasuite.models.lexicon import Lexicon
+from miasuite.models.progress import notice
+
+# Why a row is left out. A row counts under the first of these that applies.
+REASONS = {
+    "no_word": "without a word",
+    "total": "with the total of the others",
+    "no_frequency": "without a frequency",
+    "other_length": "of another length",
+    "outside_font": "with characters outside the font",
+    "zero_frequency": "with a frequency of zero",
+    "beyond_top": "beyond --top",
+}
+_EXAMPLES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """A word and a count for each row, as written. A count that is not given is NaN."""
+
+    name: str
+    words: list[str] = field(repr=False)
+    counts: list[float] = field(repr=False)
+    detected: dict[str, object] = field(default_factory=dict)
+    ends_in_total: bool = False
+
+    @property
+    def is_bare(self) -> bool:
+        return self.detected.get("frequency_column", "") is None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    rows: int
+    examples: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Every row is accounted for: it is a word of `counts`, one of `repeats`, or `skipped`."""
+
+    entries: Entries
+    length: int | None
+    counts: dict[str, float] = field(repr=False)
+    repeats: int
+    skipped: dict[str, Skipped]
+
+    def lexicon(self) -> Lexicon:
+        self.require_words()
+        return Lexicon.from_counts(self.counts, self.entries.name)
+
+    def require_words(self) -> None:
+        if self.counts:
+            return
+        sheets = self.entries.detected.get("sheets")
+        hint = "; --lexicon takes another list"
+        if "outside_font" in self.skipped:
+            hint = "; --font takes another alphabet, and --fold-accents drops accents"
+        elif isinstance(sheets, list) and len(sheets) > 1:
+            hint = f"; --sheet takes one of {', '.join(sheets)}"
+        raise InputError(
+            f"lexicon {self.entries.name} has no words{self._of_length()} "
+            f"(skipped {self._skips() or 'nothing'}){hint}"
+        )
+
+    def summary(self) -> str:
+        parts = [f"{self.entries.name}: kept {_some(len(self.counts), 'word')}{self._of_length()}"]
+        if self.repeats:
+            parts.append(f"merged {_some(self.repeats, 'repeated row')}")
+        if self.skipped:
+            parts.append(f"skipped {self._skips()}")
+        return "; ".join(parts)
+
+    def _of_length(self) -> str:
+        return "" if self.length is None else f" of {_some(self.length, 'letter')}"
+
+    def _skips(self) -> str:
+        return ", ".join(f"{_some(s.rows, 'row')} {REASONS[r]}" for r, s in self.skipped.items())
+
+
+def select(
+    entries: Entries, length: int | None, font: Font, fold_accents: bool, top: int | None
+) -> Selection:
+    """The words of one length, or of all, in the order of their first rows."""
+    alphabet = frozenset(font.letters)
+    kept: dict[str, list[float]] = defaultdict(list)
+    left: dict[str, list[str]] = defaultdict(list)
+    total_row = len(entries.words) - 1 if entries.ends_in_total else None
+    for row, (written, count) in enumerate(zip(entries.words, entries.counts, strict=True)):
+        word = fold_case(written)
+        if fold_accents and not alphabet.issuperset(word):
+            word = "".join(c if c in alphabet else _unaccented(c) for c in word)
+        reason = "total" if row == total_row else _fault(word, count, length, alphabet)
+        if reason:
+            left[reason].append(written)
+        else:
+            kept[word].append(count)
+    # A bare list is uniform over its words, however often one stands in it.
+    counts = {word: 1.0 if entries.is_bare else sum(each) for word, each in kept.items()}
+    if top is not None:
+        for word in _beyond_top(counts, top):
+            del counts[word]
+            left["beyond_top"] += [word] * len(kept.pop(word))
+    skipped = {
+        reason: Skipped(len(left[reason]), left[reason][:_EXAMPLES])
+        for reason in REASONS
+        if reason in left
+    }
+    return Selection(entries, length, counts, sum(map(len, kept.values())) - len(kept), skipped)
+
+
+def note_uniform(name: str, where: str = "") -> None:
+    notice(f"{name} is a list of words{where} with no frequencies, so the prior is uniform")
+
+
+def _fault(word: str, count: float, length: int | None, alphabet: frozenset[str]) -> str | None:
+    if not word:
+        return "no_word"
+    if math.isnan(count):
+        return "no_frequency"
+    if length is not None and len(word) != length:
+        return "other_length"
+    if not alphabet.issuperset(word):
+        return "outside_font"
+    return "zero_frequency" if count == 0 else None
+
+
+def _beyond_top(counts: dict[str, float], top: int) -> list[str]:
+    """All but the `top` most frequent at each length. Of equal words the earlier one stays."""
+    by_length: dict[int, list[str]] = defaultdict(list)
+    for word in sorted(counts, key=lambda word: -counts[word]):
+        by_length[len(word)].append(word)
+    return [word for words in by_length.values() for word in words[top:]]
+
+
+@cache
+def _unaccented(character: str) -> str:
+    """É to E and Ø to O. ß and Œ stay, since two letters would change the word's length."""
+    if unicodedata.combining(character):
+        return ""
+    base, *marks = unicodedata.normalize("NFD", character)
+    if marks and all(map(unicodedata.combining, marks)):
+        return base
+    try:
+        return unicodedata.lookup(unicodedata.name(character).partition(" WITH ")[0])
+    except (KeyError, ValueError):
+        return character
+
+
+def _some(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
