@@ -1,0 +1,54 @@
+"""The priors that a fit or a study compares."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from miasuite.models.errors import InputError
+from miasuite.models.fitting.settings import FAMILIES, MAX_PRIORS
+from miasuite.models.priors import Prior, PriorLike, as_prior
+
+Priors = str | Iterable[PriorLike] | Mapping[str, PriorLike]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """p(w) ∝ prior(w)^exponent, where the exponent is 1 unless it is free."""
+
+    prior: Prior
+    free_exponent: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.prior.name
+
+
+def as_candidate(prior: PriorLike) -> Candidate:
+    if isinstance(prior, str) and (family := prior.strip().lower()) in FAMILIES:
+        return Candidate(replace(as_prior(f"{family}:1"), name=prior.strip()), free_exponent=True)
+    return Candidate(as_prior(prior))
+
+
+def as_candidates(priors: Priors, *, free: bool = True) -> list[Candidate]:
+    """From a list of priors, or a mapping from name to prior. `free` allows a bare `power`."""
+    named: list[tuple[Any, PriorLike]]
+    if isinstance(priors, Mapping):
+        named = list(priors.items())
+    elif isinstance(priors, Iterable) and not isinstance(priors, str):
+        named = [(None, prior) for prior in priors]
+    else:
+        named = [(None, priors)]
+    if not 1 <= len(named) <= MAX_PRIORS:
+        raise InputError(f"give 1 to {MAX_PRIORS} priors, not {len(named)}")
+    candidates: dict[str, Candidate] = {}
+    for name, prior in named:
+        candidate = as_candidate(prior) if free else Candidate(as_prior(prior))
+        if name is not None:
+            candidate = replace(candidate, prior=replace(candidate.prior, name=str(name)))
+        if candidate.name in candidates:
+            raise InputError(
+                f"the prior {candidate.name!r} is given twice; in Python, a mapping from name to "
+                "prior gives each its own name"
+            )
+        candidates[candidate.name] = candidate
+    return list(candidates.values())

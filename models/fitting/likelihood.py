@@ -1,0 +1,142 @@
+"""The log likelihood of each trial, and its gradient, with words and letters summed out."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from miasuite.models.arrays import Floats, Ints, log
+from miasuite.models.display import ABSENT, PRESENT, UNOBSERVED
+from miasuite.models.fitting.sums import letter_sums, word_paths, word_sums
+from miasuite.models.fitting.trials import WHOLE_WORD, Block, Experiment
+from miasuite.models.font import Font
+from miasuite.models.priors import Prior, log_probabilities
+from miasuite.models.specification import Specification
+from miasuite.models.world import World
+
+_ANY_LETTER = -1
+
+
+class Likelihood:
+    """An experiment under the family of priors p(w) ∝ prior(w)^exponent."""
+
+    def __init__(self, experiment: Experiment, world: World, prior: Prior) -> None:
+        self.count = len(experiment.rows)
+        self.blocks = [
+            BlockLikelihood(block, replace(world.specification(block.length), prior=prior))
+            for block in experiment.blocks
+        ]
+
+    def __call__(self, parameters: Floats) -> Floats:
+        """From the values of `PARAMETERS` to shape (trial, 5): the log likelihood, then its
+        derivative by each. Values that describe no model get a likelihood of 0."""
+        result = np.zeros((self.count, 5))
+        exponent, c_letter, c_feature, lapse = parameters.tolist()
+        if not (0 < c_letter < 1 and 0 < c_feature < 1 and 0 <= lapse <= 1):
+            result[:, 0] = -np.inf
+            return result
+        with np.errstate(all="ignore"):  # NUTS tries wild values while it tunes, and rejects them
+            for part in self.blocks:
+                result[part.block.trials] = part(exponent, c_letter, c_feature, lapse)
+        return result
+
+
+class BlockLikelihood:
+    """The trials of one word length. What does not depend on the parameters is worked out once.
+
+    p(letter at a position | display) is a ratio of two sums over words: one in which that position
+    is held to the letter, and one in which it is free. So a letter report adds a second display.
+    """
+
+    def __init__(self, block: Block, specification: Specification) -> None:
+        self.block, self.specification = block, specification
+        self.power = 1 / specification.temperature
+        self.word_trials = np.flatnonzero(block.positions == WHOLE_WORD)
+        self.letter_trials = np.flatnonzero(block.positions != WHOLE_WORD)
+        self._index_words()
+        self._index_displays()
+
+    def _index_words(self) -> None:
+        specification = self.specification
+        known = specification.log_prior[: len(specification.spellings)]
+        self.log_allowed = log(known > -np.inf)
+        self.base = np.where(known > -np.inf, known, 0.0)
+        self.spellings = np.full(
+            (len(specification.words), specification.length), len(specification.font.letters)
+        )
+        self.spellings[: len(known)] = specification.spellings
+        self.order = np.lexsort(self.spellings.T[::-1])
+        self.sorted = self.spellings[self.order]
+        self.shared = np.append((self.sorted[1:] == self.sorted[:-1]).cumprod(1).sum(1), 0)
+
+    def _index_displays(self) -> None:
+        block, letter_trials = self.block, self.letter_trials
+        count, length, features = block.values.shape
+        values = np.concatenate([block.values, block.values[letter_trials]])
+        only = np.full((len(values), length, 1), _ANY_LETTER, dtype=np.int16)
+        if block.responses is not None:
+            held = np.arange(count, len(values))
+            only[held, block.positions[letter_trials], 0] = block.responses[letter_trials]
+        everything = np.concatenate([values, only], axis=-1).reshape(-1, features + 1)
+        patterns, which = np.unique(everything, axis=0, return_inverse=True)
+        self.disagreeing = disagreements(patterns[:, :-1], self.specification.font)
+        self.seen = (patterns[:, :-1] != UNOBSERVED).sum(axis=1)
+        self.only = patterns[:, -1].astype(np.int64)
+        self.shown = which.reshape(-1, length)
+        self.distinct, which = np.unique(self.shown, axis=0, return_inverse=True)
+        self.which = which.reshape(-1)
+
+    def __call__(self, exponent: float, c_letter: float, c_feature: float, lapse: float) -> Floats:
+        """Shape (trial, 5), as in `Likelihood`."""
+        count, responses = len(self.block.trials), self.block.responses
+        sums, log_scale = self.letter_sums(c_letter, c_feature)
+        log_weight, slope = self.log_weights(exponent)
+        weight = np.exp(log_weight)[self.order]
+        totals = word_sums(
+            sums, self.distinct, self.sorted, self.shared, weight, weight * slope[self.order]
+        )
+        totals[:, 1:] /= totals[:, :1]
+        totals[:, 0] = np.log(totals[:, 0]) + log_scale[self.distinct].sum(axis=1)
+        evidence = totals[self.which]
+        if responses is None:
+            return np.column_stack([evidence, np.zeros(count)])
+        joint, asked = np.empty((count, 4)), self.word_trials
+        joint[self.letter_trials] = evidence[count:]
+        joint[asked] = word_paths(
+            sums, log_scale, self.shown[asked], responses[asked], self.spellings, log_weight, slope
+        )
+        return with_lapse(joint - evidence[:count], lapse, self.guess)
+
+    @cached_property
+    def guess(self) -> Floats:
+        """The chance of each trial's response on a lapse, when all responses are equally likely."""
+        pool, alphabet = len(self.spellings), len(self.specification.font.letters)
+        return np.where(self.block.positions == WHOLE_WORD, 1 / pool, 1 / alphabet)
+
+    def letter_sums(self, c_letter: float, c_feature: float) -> tuple[Floats, Floats]:
+        return letter_sums(self.disagreeing, self.seen, self.only, c_letter, c_feature, self.power)
+
+    def log_weights(self, exponent: float) -> tuple[Floats, Floats]:
+        """log p(w) / T for each unit in the word pool, and its derivative by the exponent."""
+        known = log_probabilities(exponent * self.base + self.log_allowed)
+        slope = self.base - (np.exp(known) * self.base).sum()
+        if other := self.specification.nonword_probability:
+            known, slope = np.append(known + np.log1p(-other), np.log(other)), np.append(slope, 0.0)
+        return self.power * known, self.power * slope
+
+
+def with_lapse(log_posterior: Floats, lapse: float, guess: Floats) -> Floats:
+    """p(response) = (1 − lapse) p(response | display) + lapse · guess, with its derivatives."""
+    posterior = np.exp(log_posterior[:, 0])
+    total = (1 - lapse) * posterior + lapse * guess
+    result = np.empty((len(total), 5))
+    result[:, 0] = np.log(total)
+    result[:, 1:4] = log_posterior[:, 1:] * ((1 - lapse) * posterior / total)[:, None]
+    result[:, 4] = (guess - posterior) / total
+    return result
+
+
+def disagreements(values: Ints, font: Font) -> Ints:
+    """How many observed features are not each letter's: (..., feature) to (..., letter)."""
+    has = font.matrix.T.astype(np.int64)
+    return np.asarray((values == ABSENT) @ has + (values == PRESENT) @ (1 - has))

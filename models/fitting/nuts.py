@@ -1,0 +1,59 @@
+"""Running PyMC's NUTS on the hierarchical model, quietly and with no C compiler."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor
+from pytensor.compile.mode import Mode
+
+from miasuite.models.errors import InputError
+from miasuite.models.fitting.settings import Sampling
+
+# Compiling the priors' small graph with Numba takes seconds and saves a millisecond a gradient.
+_ITERATIONS_WORTH_COMPILING = 1_000
+_STATISTICS = ("diverging", "energy", "lp", "n_steps", "step_size", "tree_depth")
+
+
+def run_nuts(
+    model: Any, sampling: Sampling, rng: np.random.Generator, advance: Callable[[float], None]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The draws of each free parameter and the sampler's statistics, each (chain, draw)."""
+    interpreted = Mode(linker="py", optimizer="fast_compile")
+    is_long = sampling.chains * (sampling.tune + sampling.draws) >= _ITERATIONS_WORTH_COMPILING
+    with warnings.catch_warnings(), pytensor.config.change_flags(cxx="", mode="FAST_COMPILE"):
+        for message in ("Numba will use object mode", "Loop fusion failed"):
+            warnings.filterwarnings("ignore", message)
+        # Overflows on the way to a rejected step are routine; divergences are counted instead.
+        warnings.filterwarnings("ignore", category=RuntimeWarning)
+        try:
+            data = pm.sample(
+                sampling.draws,
+                tune=sampling.tune,
+                chains=sampling.chains,
+                cores=sampling.cores,
+                model=model,
+                random_seed=rng,
+                nuts_sampler="pymc",
+                init="jitter+adapt_diag_grad",
+                # Deep trees before the step size is tuned took two thirds of all gradients.
+                nuts={"early_max_treedepth": 3},
+                compile_kwargs={"mode": "NUMBA" if is_long else interpreted},
+                callback=lambda **_: advance(1),
+                quiet=True,
+                progressbar=False,
+                compute_convergence_checks=False,
+            )
+        except pm.exceptions.SamplingError:
+            raise InputError(
+                "the fit cannot start: the trials have probability 0 at the centre of the "
+                "parameters' priors; keep the priors of reliabilities and lapse inside 0 to 1"
+            ) from None
+    if data.posterior.sizes["chain"] < sampling.chains or (
+        data.posterior.sizes["draw"] < sampling.draws
+    ):
+        raise KeyboardInterrupt  # PyMC swallows it, and returns the draws that it has
+    draws = {variable.name: data.posterior[variable.name].values for variable in model.free_RVs}
+    return draws, {name: data.sample_stats[name].values for name in _STATISTICS}
