@@ -8,14 +8,11 @@ import numpy as np
 from miasuite.models.arrays import Ints
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
-from miasuite.models.errors import InputError
 from miasuite.models.progress import progress
 from miasuite.network.engine.runner import run_compiled, supports
 from miasuite.network.engine.schedule import Schedule
 from miasuite.network.mia import settle
 from miasuite.network.weights import Network
-
-ENGINES = ("compiled", "plain")
 
 # Net inputs that the plain engine holds at once: about what fits in the processor's cache.
 _PLAIN_BATCH = 80_000
@@ -61,15 +58,9 @@ def run_chains(
     return Draws(*_run(network, schedule, rng, engine, threads), chain_lengths=(length,) * chains)
 
 
-def check_engine(engine: str) -> None:
-    if engine not in ENGINES:
-        raise InputError(f"the engine must be {' or '.join(ENGINES)}, not {engine!r}")
-
-
 def _run(
     network: Network, schedule: Schedule, rng: np.random.Generator, engine: str, threads: int | None
 ) -> tuple[Ints, Ints]:
-    check_engine(engine)
     words = np.empty((schedule.runs, schedule.keep), dtype=np.int32)
     letters = np.empty((*words.shape, len(network.letter_word)), dtype=np.int16)
     label = f"{schedule.runs:,} runs of {schedule.cycles:,} cycles"

@@ -1,0 +1,115 @@
+"""Running the compiled kernel on threads, with progress, and stopping it on Ctrl-C."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import expit, log_softmax
+
+from miasuite.models.arrays import Floats, Ints
+from miasuite.network.engine import kernel
+from miasuite.network.engine.alias import alias_tables
+from miasuite.network.engine.schedule import Schedule
+from miasuite.network.engine.tables import WordTables, form_of, log_expm1, word_tables
+from miasuite.network.weights import Network
+
+# Letter-table entries built at once, when each run has a display of its own.
+_BATCH_ENTRIES = 200_000
+_BATCHES_PER_THREAD = 16
+
+
+@dataclass(frozen=True, eq=False)
+class _Engine:
+    tables: WordTables
+    log_feedback: float
+    idle_memos: list[kernel.Memo] = field(default_factory=list)
+
+
+@lru_cache(maxsize=2)
+def _engine(network: Network) -> _Engine | None:
+    form = form_of(network)
+    if form is None:
+        return None
+    tables = word_tables(form, network.letter_word.shape[1], network.temperature)
+    return _Engine(tables, log_expm1(network.feedback * form.boost / network.temperature))
+
+
+def supports(network: Network) -> bool:
+    """Whether the weights have the form that the compiled engine needs."""
+    return _engine(network) is not None
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_compiled(
+    network: Network,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    threads: int | None,
+    words: Ints,
+    letters: Ints,
+    advance: Callable[[float], None],
+) -> None:
+    """Fill `words` (run, kept) and `letters` (run, kept, position)."""
+    engine = _engine(network)
+    assert engine is not None
+    seed = rng.integers(2**64, dtype=np.uint64)
+    threads = min(threads or available_cores(), schedule.runs)
+    start = np.empty((0, 0)) if schedule.start is None else schedule.start
+    start = np.array(start, dtype=np.int16, order="C")
+    displays = max(1, _BATCH_ENTRIES // (engine.tables.length * engine.tables.alphabet))
+    step = min(-(-schedule.runs // (threads * _BATCHES_PER_THREAD)), displays * schedule.runs_each)
+    # A cache line for each thread: its count of cycles, and its flag to stop.
+    control = np.zeros((threads, 16), dtype=np.int64)
+
+    def work(thread: int, batches: Iterator[int]) -> None:
+        try:
+            memo = engine.idle_memos.pop()
+        except IndexError:
+            memo = kernel.empty_memo(engine.tables)
+        span, pools = None, None
+        for first in batches:
+            if control[thread, 1]:
+                break
+            batch = slice(first, min(first + step, schedule.runs))
+            shown = np.arange(batch.start, batch.stop) // schedule.runs_each
+            if pools is None or span != (shown[0], shown[-1]):
+                span = (shown[0], shown[-1])
+                bottom_up = network.bottom_up(schedule.values[shown[0] : shown[-1] + 1])
+                pools = _letter_tables(bottom_up / network.temperature, engine.log_feedback)
+            kernel.run(
+                engine.tables, pools, memo, seed, first, shown - shown[0], schedule.skip,
+                start[batch], words[batch], letters[batch], control[thread],
+            )  # fmt: skip
+        engine.idle_memos.append(memo)
+
+    batches, reported = iter(range(0, schedule.runs, step)), 0
+    with ThreadPoolExecutor(threads) as executor:
+        try:
+            pending = {executor.submit(work, thread, batches) for thread in range(threads)}
+            while pending:
+                finished, pending = wait(pending, timeout=0.1, return_when=FIRST_EXCEPTION)
+                for future in finished:
+                    future.result()
+                done = int(control[:, 0].sum())
+                advance(done - reported)
+                reported = done
+        finally:
+            control[:, 1] = 1
+
+
+def _letter_tables(net_input: Floats, log_feedback: float) -> kernel.LetterTables:
+    alphabet = net_input.shape[-1]
+    log_bottom_up = log_softmax(net_input, axis=-1)
+    starts = np.arange(0, net_input.size + 1, alphabet, dtype=np.int32)
+    keep, other, _ = alias_tables(log_bottom_up.reshape(-1), starts)
+    # The extra last letter stands for "no own letter", which is never held.
+    hold = np.zeros((*net_input.shape[:-1], alphabet + 1))
+    hold[..., :-1] = expit(log_bottom_up + log_feedback)
+    shape = net_input.shape
+    return kernel.LetterTables(hold, keep.reshape(shape), (other % alphabet).reshape(shape))
