@@ -5,8 +5,10 @@ The posterior has this form, and so has the network's state after any number of 
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import logsumexp
 
 from miasuite.models.arrays import Floats, Ints
@@ -14,6 +16,8 @@ from miasuite.models.draws import Draws
 
 # Array entries worked on at once.
 _CHUNK = 4_000_000
+
+_Number = TypeVar("_Number", bound=np.generic)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +50,12 @@ class JointLaw:
         ]
         return np.array(marginals).reshape(self.length, letters)
 
+    @cached_property
     def words_only(self) -> "JointLaw":
         """The word marginal, as a law with no letter positions."""
         return replace(self, log_letter=self.log_letter[:0], rows=self.rows[:, :0])
 
-    def per_word(self, table: Floats) -> Floats:
+    def per_word(self, table: NDArray[_Number]) -> NDArray[_Number]:
         """Spread a (position, row) table over words, giving shape (word, position)."""
         return np.asarray(table[np.arange(self.length), self.rows])
 
@@ -88,7 +93,7 @@ class JointLaw:
         return letters
 
     def draw_words(self, letters: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
-        """A word given each letter string, and the string's log probability with words summed out."""
+        """A word given each letter string, and the string's own log probability."""
         first, which, _ = distinct_rows(letters)
         order = np.argsort(which, kind="stable")
         starts = np.searchsorted(which[order], np.arange(len(first) + 1))
