@@ -32,6 +32,17 @@ def provenance(kind: str, seed: int | None, **settings: Any) -> dict[str, Any]:
     }
 
 
+def check_format(record: Any, name: str) -> None:
+    """Refuse a record that is not ours, or that a later release wrote."""
+    if not isinstance(record, Mapping) or not isinstance(record.get("format_version"), int):
+        raise InputError(f"{name} was not saved by miasuite")
+    if record["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{name} has format version {record['format_version']}, and this release reads up to "
+            f"{FORMAT_VERSION}; upgrade miasuite"
+        )
+
+
 def plain(value: Any) -> Any:
     """Dataclasses, arrays and paths as JSON's own types. A number that is not finite is None."""
     if is_dataclass(value):

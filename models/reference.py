@@ -30,9 +30,27 @@ class Reference:
     law: JointLaw
     log_evidence: float
 
+    @property
+    def words(self) -> Floats:
+        """The posterior of each unit in the word pool."""
+        return self.law.words
+
+    @property
+    def letters(self) -> Floats:
+        """The posterior of each letter, shape (position, letter)."""
+        return self.law.letters
+
+    def log_probability(self, words: Ints, letters: Ints) -> Floats:
+        """The log posterior of each joint state; `words` (n,) and `letters` (n, position)."""
+        return self.law.log_probability(np.asarray(words), np.asarray(letters))
+
+    def draw(self, count: int, rng: np.random.Generator) -> Draws:
+        """Independent exact draws."""
+        return self.law.draw(count, rng)
+
     def goodness(self, words: Ints, letters: Ints) -> Floats:
         """The log path probability of each state (Eq. 7), which Eq. 9 calls its goodness."""
-        log_posterior = self.law.log_probability(words, letters)
+        log_posterior = self.log_probability(words, letters)
         return self.specification.temperature * (log_posterior + self.log_evidence)
 
 
@@ -61,7 +79,7 @@ def exact_sampler(
     specification: Specification, display: Display, draws: int, rng: np.random.Generator
 ) -> Draws:
     """Independent draws from the reference: the sampler that is right by construction."""
-    return exact_reference(specification, display).law.draw(draws, rng)
+    return exact_reference(specification, display).draw(draws, rng)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -9,6 +10,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from miasuite.api.reported import report_paths
 from miasuite.models.output import to_json
 from miasuite.reports.page import count, number
 
@@ -37,6 +39,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 def wrote(*paths: object) -> None:
     for path in paths:
         print(f"Wrote {path}", file=sys.stderr)
+
+
+def wrote_report(folder: Path | None) -> None:
+    if folder is not None:
+        wrote(*report_paths(folder))
 
 
 def exit_for(verdicts: Iterable[str]) -> None:

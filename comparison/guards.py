@@ -1,0 +1,85 @@
+"""Two checks on what the cells cannot see: mean goodness, and single rare states."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from miasuite.comparison.intervals import (
+    TAIL,
+    Interval,
+    batch_variance,
+    binary_kl,
+    clopper_pearson,
+)
+from miasuite.models.arrays import Floats, Ints
+from miasuite.models.law import JointLaw
+
+PASS, FAIL, UNSURE = "pass", "fail", "unsure"
+# The chance that a guard accuses exact draws. It is small, because it adds to the KL test's own.
+_FALSE_ALARM = 0.0005
+
+
+@dataclass(frozen=True)
+class Goodness:
+    """The draws' mean goodness less the reference's, over T, and the margin it must stay within."""
+
+    shift: Interval
+    margin: float
+    outcome: str
+
+
+def goodness_check(
+    law: JointLaw, log_p: Floats, batch: Ints | None, effective_draws: float, tolerance: float
+) -> Goodness:
+    """An equivalence test on the mean of `log_p`, the law's log probability of each draw."""
+    mean, sd = law.log_probability_moments()
+    shift = float(log_p.mean() - mean)
+    variance, freedom = max(sd**2, float(log_p.var())) / effective_draws, len(log_p) - 1
+    if batch is not None:
+        sizes = np.bincount(batch)
+        variance, freedom = (
+            max(variance, batch_variance(np.bincount(batch, log_p), sizes)),
+            len(sizes) - 1,
+        )
+    width, wide = special.stdtrit(max(freedom, 1), [1 - TAIL, 1 - _FALSE_ALARM]) * np.sqrt(variance)
+
+    # A shift of sd·√(2·KL) costs that KL. Where the reference is all but certain, sd is lost in
+    # rounding, and the margin is the tolerance itself.
+    margin = max(sd * np.sqrt(2 * tolerance), tolerance)
+    outcome = PASS if abs(shift) + width < margin else UNSURE
+    surely = abs(shift) - wide
+    if surely > margin and surely > _largest_shift(law, mean, float(np.sign(shift)), tolerance):
+        outcome = FAIL
+    return Goodness(Interval(shift, shift - width, shift + width), float(margin), outcome)
+
+
+def _largest_shift(law: JointLaw, mean: float, sign: float, tolerance: float) -> float:
+    """The most that any sampler within the tolerance can move the mean (Donsker and Varadhan)."""
+    possible = law.log_word > -np.inf
+    bounds = []
+    for slope in np.geomspace(1e-4, 30, 40):
+        power = 1 + sign * slope
+        letters = law.per_word(special.logsumexp(power * law.log_letter, axis=-1)).sum(axis=1)
+        log_moment = special.logsumexp(power * law.log_word[possible] + letters[possible])
+        bounds.append((log_moment - sign * slope * mean + tolerance) / slope)
+    return float(np.nanmin(bounds))
+
+
+def rare_state_kl(counts: Ints, log_p: Floats) -> float:
+    """A lower bound on KL from the one most over-drawn state, for independent draws.
+
+    A state is tested at a level in proportion to its probability, so the levels sum to the
+    false-alarm rate however many states there are.
+    """
+    draws = int(counts.sum())
+    suspects = np.argsort(
+        -np.where(np.log(counts / draws) > log_p, binary_kl(counts / draws, log_p), 0)
+    )[:50]
+    share, log_p = counts[suspects] / draws, log_p[suspects]
+    level = _FALSE_ALARM * np.exp(log_p)
+    least = np.nan_to_num(clopper_pearson(share, draws, level)[0])
+    # Below the smallest float there is still P(count ≥ c) ≤ (e·n·q / c)^c.
+    chernoff = share * np.exp((np.log(_FALSE_ALARM) + log_p) / counts[suspects] - 1)
+    least = np.where(level > 1e-100, least, chernoff)
+    return float(np.where(least > np.exp(log_p), binary_kl(least, log_p), 0.0).max())

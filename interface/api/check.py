@@ -1,0 +1,76 @@
+"""`check` and `assert_matches_posterior`: judging anyone's draws."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Unpack
+
+from miasuite.api.repeating import command_line
+from miasuite.api.reported import check_report_folder, write_report
+from miasuite.comparison.given_draws import as_draws
+from miasuite.comparison.plan import Plan
+from miasuite.comparison.samplers import SamplerLike, resolve_sampler
+from miasuite.models import limits
+from miasuite.models.display import Display
+from miasuite.models.output import FilePath, provenance
+from miasuite.models.progress import notice
+from miasuite.models.world import ModelOptions, World
+
+if TYPE_CHECKING:
+    from miasuite.comparison.result import Result
+
+
+def check(
+    display: str | Display,
+    draws: Any,
+    *,
+    cycles: int | None = None,
+    tolerance: float = limits.DEFAULT_TOLERANCE,
+    seed: int = limits.DEFAULT_SEED,
+    out: FilePath | None = None,
+    **model: Unpack[ModelOptions],
+) -> "Result":
+    """Judge draws: a CSV or NetCDF file, a DataFrame, ArviZ data, `Draws` or (words, letters).
+
+    `cycles` is how long each trial ran; it lets the verdict tell unsettled from wrong.
+    """
+    plan = Plan(cycles="auto" if cycles is None else cycles, tolerance=tolerance, seed=seed)
+    check_report_folder(out)
+    specification, shown = World(**model).problem(display)
+    given = as_draws(draws, specification)
+    if cycles is not None and given.chain_lengths is not None:
+        notice("The number of cycles applies to independent trials, and these draws are chains.")
+
+    from miasuite.comparison.validation import assess
+    from miasuite.models.reference import exact_reference
+
+    settings = {"cycles": cycles, "tolerance": tolerance}
+    command = command_line("check", [shown.text, draws], {**settings, "seed": seed, **model})
+    record = provenance("check", seed, command=command, **settings, model=specification.describe())
+    result = replace(assess(exact_reference(specification, shown), given, plan), _provenance=record)
+    if out is not None:
+        from miasuite.reports.validation import validation_page
+
+        write_report(out, validation_page([result], record), result.to_dict())
+    return result
+
+
+def assert_matches_posterior(
+    sampler: SamplerLike,
+    display: str | Display,
+    *,
+    trials: int = limits.DEFAULT_TRIALS,
+    cycles: int | str = "auto",
+    tolerance: float = limits.DEFAULT_TOLERANCE,
+    seed: int = limits.DEFAULT_SEED,
+    **model: Unpack[ModelOptions],
+) -> "Result":
+    """Raise AssertionError, naming the worst states, unless the verdict is `match`."""
+    __tracebackhide__ = True  # pytest then points at the caller's line
+    plan = Plan(trials, cycles, tolerance=tolerance, seed=seed)
+    problem = World(**model).problem(display)
+
+    from miasuite.comparison.validation import validate_display
+
+    result = validate_display(*problem, plan, resolve_sampler(sampler))
+    if result.verdict != "match":
+        raise AssertionError(result.summary())
+    return result

@@ -1,0 +1,51 @@
+"""`load`: open what an earlier run saved."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from miasuite.comparison.given_draws import is_netcdf
+from miasuite.models.errors import InputError
+from miasuite.models.output import FilePath, check_format, sidecar
+
+
+def load(path: FilePath) -> Any:
+    """Results (a .json file or a report's folder) as a dict, NetCDF as ArviZ data, or CSV as a
+    DataFrame with its record in `.attrs`."""
+    file = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
+    if not file.is_file():
+        raise InputError(f"{file}: no such file")
+    try:
+        if is_netcdf(file):
+            return _netcdf(file)
+        return _table(file) if file.suffix.lower() == ".csv" else _record(file.read_bytes(), file)
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {file}: {error}") from None
+
+
+def _record(text: str | bytes, file: Path) -> dict[str, Any]:
+    record: dict[str, Any] = json.loads(text)
+    check_format(record, file.name)
+    return record
+
+
+def _netcdf(file: Path) -> Any:
+    from miasuite.comparison.arviz_adapter import az
+
+    data = az.from_netcdf(str(file), engine="h5netcdf")
+    if hasattr(data, "posterior") and "miasuite" in data.posterior.attrs:
+        _record(data.posterior.attrs["miasuite"], file)
+    return data
+
+
+def _table(file: Path) -> Any:
+    import pandas as pd
+
+    # NULL, NONE and TRUE are words.
+    text = dict.fromkeys(("word", "letters", "display", "response"), str)
+    frame = pd.read_csv(file, dtype=text, keep_default_na=False, na_values=[""])
+    if sidecar(file).is_file():
+        frame.attrs = _record(sidecar(file).read_bytes(), sidecar(file))
+    return frame

@@ -1,0 +1,36 @@
+"""The model itself, for users who write samplers or explore it in PyMC."""
+
+from typing import TYPE_CHECKING, Any, Unpack
+
+from miasuite.models.display import Display
+from miasuite.models.errors import whole_number
+from miasuite.models.limits import MAX_LENGTH
+from miasuite.models.specification import Specification
+from miasuite.models.world import ModelOptions, World
+
+if TYPE_CHECKING:
+    from miasuite.models.reference import Reference
+
+
+def specification(length: int = 4, **model: Unpack[ModelOptions]) -> Specification:
+    """The frozen description of the model for words of this length."""
+    return World(**model).specification(whole_number("the word length", length, 1, MAX_LENGTH))
+
+
+def pymc_model(specification: Specification, display: str | Display | None = None) -> Any:
+    """The declarative `pm.Model`. Without a display its features are free, to simulate from."""
+    from miasuite.models.factors import without_c_compiler
+
+    with without_c_compiler():
+        from miasuite.models.pymc_model import pymc_model as explicit_model
+
+        return explicit_model(specification, display)
+
+
+def reference(
+    specification: Specification, display: str | Display, model: Any = None
+) -> "Reference":
+    """The exact posterior. `model` is a changed `pm.Model` to read it from instead of ours."""
+    from miasuite.models.reference import exact_reference
+
+    return exact_reference(specification, display, model)

@@ -1,0 +1,99 @@
+"""`power`: the judge's own record."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Unpack
+
+from miasuite.api.repeating import command_line
+from miasuite.api.reported import check_report_folder, write_report
+from miasuite.comparison.defaults import Displays, problems
+from miasuite.comparison.plan import Plan
+from miasuite.comparison.samplers import SamplerLike, resolve_sampler, sampler_name
+from miasuite.models import limits
+from miasuite.models.errors import InputError, whole_number
+from miasuite.models.output import FilePath, plain, provenance
+from miasuite.models.world import ModelOptions, World
+
+if TYPE_CHECKING:
+    from miasuite.comparison.power import Record, Sensitivity
+
+
+@dataclass(frozen=True)
+class Power:
+    """A record for exact draws and for each fault; and the smallest error by number of draws."""
+
+    displays: list[dict[str, str]]
+    records: "list[Record]" = field(repr=False)
+    sensitivity: "list[Sensitivity]" = field(repr=False)
+    provenance: dict[str, Any] = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        content = plain(self)
+        return {**content.pop("provenance"), **content}
+
+    def to_frame(self) -> Any:
+        """One row a sampler."""
+        import pandas as pd
+
+        return pd.json_normalize(plain(self.records), sep="_").drop(columns="screening")
+
+
+def power(
+    displays: Displays = None,
+    *,
+    sampler: SamplerLike = None,
+    repeats: int = limits.DEFAULT_REPEATS,
+    simulations: int = limits.DEFAULT_SIMULATIONS,
+    trials: int = limits.DEFAULT_TRIALS,
+    tolerance: float = limits.DEFAULT_TOLERANCE,
+    threads: int | None = None,
+    seed: int = limits.DEFAULT_SEED,
+    out: FilePath | None = None,
+    **model: Unpack[ModelOptions],
+) -> Power:
+    """Run the checks `repeats` times on exact draws, on each planted fault and on any `sampler`.
+
+    Calibration runs once on each, over `simulations` displays; 0 leaves it out.
+    """
+    plan = Plan(trials, tolerance=tolerance, seed=seed, threads=threads)
+    whole_number("the number of repeats", repeats, 1, limits.MAX_REPEATS)
+    whole_number("the number of simulations", simulations, 0, limits.MAX_REPEATS)
+    check_report_folder(out)
+    extra = resolve_sampler(sampler)
+    if sampler is not None and not callable(extra):
+        raise InputError("power takes a sampler function; for the MIA network use validate")
+    found = problems(World(**model), displays)
+
+    from miasuite.comparison.calibration import simulate_cases
+    from miasuite.comparison.faults import faults
+    from miasuite.comparison.power import DRAW_COUNTS, EXACT, records, sensitivity
+    from miasuite.models.reference import exact_reference, exact_sampler
+
+    references, first = [exact_reference(*problem) for problem in found], found[0][0]
+    samplers = {EXACT: exact_sampler, **faults(threads)}
+    name = None if sampler is None else sampler_name(sampler)
+    if name is not None and callable(extra):
+        samplers[name] = extra
+    calibrating = simulations > 0 and first.temperature == 1
+    cases = simulate_cases(first, simulations, limits.DEFAULT_HIDDEN, seed) if calibrating else []
+
+    settings = {
+        "sampler": name,
+        "repeats": repeats,
+        "simulations": len(cases),
+        "trials": trials,
+        "tolerance": tolerance,
+    }
+    named = [display.text for _, display in found] if displays else []
+    command = command_line("power", named, {**settings, "seed": seed, **model})
+    models = [spec.describe() for spec in dict.fromkeys(spec for spec, _ in found)]
+    result = Power(
+        [{"display": display.text, "lexicon": spec.lexicon.name} for spec, display in found],
+        records(references, samplers, cases, repeats, plan),
+        [sensitivity(references, draws, tolerance) for draws in DRAW_COUNTS],
+        provenance("power", seed, command=command, **settings, models=models),
+    )
+    if out is not None:
+        from miasuite.reports.power import power_page
+
+        write_report(out, power_page(result.to_dict()), result.to_dict())
+    return result

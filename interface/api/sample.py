@@ -1,0 +1,109 @@
+"""`sample`: draws from the network, or from any sampler."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from miasuite.comparison.given_draws import is_netcdf
+from miasuite.comparison.plan import Plan
+from miasuite.comparison.samplers import (
+    SamplerLike,
+    call_sampler,
+    network_for,
+    resolve_sampler,
+    sampler_name,
+)
+from miasuite.models import limits
+from miasuite.models.display import Display
+from miasuite.models.draws import Draws
+from miasuite.models.errors import InputError, whole_number
+from miasuite.models.output import FilePath, check_writable, provenance
+from miasuite.models.seeds import generator
+from miasuite.models.world import ModelOptions, World
+
+if TYPE_CHECKING:
+    from miasuite.models.reference import Reference
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`cycles` is the length of each trial, or of each chain's warm-up."""
+
+    display: str
+    cycles: int | None
+    draws: Draws = field(repr=False)
+    provenance: dict[str, Any] = field(repr=False)
+    _reference: "Reference" = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record of the run, without the draws themselves."""
+        lengths = self.draws.chain_lengths
+        counts = {"draws": len(self.draws), "chains": None if lengths is None else len(lengths)}
+        return {**self.provenance, "display": self.display, "cycles": self.cycles, **counts}
+
+    def to_frame(self) -> Any:
+        from miasuite.comparison.saved_draws import draws_to_frame
+
+        return draws_to_frame(self._reference.specification, self.draws)
+
+    def to_arviz(self) -> Any:
+        from miasuite.comparison.saved_draws import draws_to_arviz
+
+        return draws_to_arviz(self._reference, self.draws, self.to_dict())
+
+
+def sample(
+    display: str | Display,
+    *,
+    sampler: SamplerLike = None,
+    trials: int = limits.DEFAULT_TRIALS,
+    chains: int | None = None,
+    cycles: int | str = "auto",
+    max_cycles: int = limits.DEFAULT_MAX_CYCLES,
+    tolerance: float = limits.DEFAULT_TOLERANCE,
+    engine: str = "compiled",
+    threads: int | None = None,
+    seed: int = limits.DEFAULT_SEED,
+    out: FilePath | None = None,
+    **model: Unpack[ModelOptions],
+) -> Sample:
+    """`trials` draws: one from each independent trial, or shared evenly between long `chains`.
+
+    `out` is a .csv or .nc file.
+    """
+    plan = Plan(trials, cycles, max_cycles, tolerance, seed, threads, engine)
+    source = resolve_sampler(sampler)
+    if chains is not None:
+        if callable(source):
+            raise InputError("--chains runs the MIA network; a sampler decides on chains itself")
+        if trials % whole_number("the number of chains", chains, 1, trials):
+            raise InputError(f"{trials:,} draws cannot be shared evenly between {chains} chains")
+    if out is not None:
+        check_writable(out)
+        if not is_netcdf(out) and Path(out).suffix.lower() != ".csv":
+            raise InputError(f"cannot write {out}: the name must end in .csv or .nc")
+    specification, shown = World(**model).problem(display)
+
+    from miasuite.comparison.cycles import settled_cycles
+    from miasuite.comparison.saved_draws import save_draws
+    from miasuite.models.reference import exact_reference
+    from miasuite.network.sampling import run_chains, run_trials
+
+    reference, rng = exact_reference(specification, shown), generator(seed, "draws", shown.text)
+    if callable(source):
+        count, draws = plan.fixed_cycles, call_sampler(source, specification, shown, plan, rng)
+    else:
+        network = network_for(specification, source)
+        count = settled_cycles(network, reference, plan)
+        if chains is None:
+            draws = run_trials(network, shown, trials, count, rng, engine=engine, threads=threads)
+        else:
+            draws = run_chains(
+                network, shown, chains, trials // chains, count, rng, engine=engine, threads=threads
+            )
+    settings = {"sampler": sampler_name(sampler), **plan.describe(), "chains": chains}
+    record = provenance("draws", seed, **settings, model=specification.describe())
+    result = Sample(shown.text, count, draws, record, reference)
+    if out is not None:
+        save_draws(reference, draws, result.to_dict(), Path(out))
+    return result

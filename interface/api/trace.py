@@ -1,0 +1,58 @@
+"""`trace`: one trial, step by step."""
+
+from dataclasses import dataclass, field
+from typing import Any, Unpack
+
+from miasuite.comparison.plan import Plan
+from miasuite.models import limits
+from miasuite.models.display import Display
+from miasuite.models.errors import whole_number
+from miasuite.models.output import plain, provenance
+from miasuite.models.seeds import generator
+from miasuite.models.world import ModelOptions, World
+from miasuite.network.tracing import Update, trace_trial
+from miasuite.network.weights import Network
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Every update of one trial; `word` and `letters` are where it ended."""
+
+    display: str
+    word: str
+    letters: str
+    updates: list[Update] = field(repr=False)
+    provenance: dict[str, Any] = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        content = plain(self)
+        return {**content.pop("provenance"), **content}
+
+    def to_frame(self) -> Any:
+        """One row an update."""
+        import pandas as pd
+
+        return pd.DataFrame(self.updates)
+
+
+def trace(
+    display: str | Display,
+    *,
+    cycles: int | str = limits.DEFAULT_TRACED_CYCLES,
+    seed: int = limits.DEFAULT_SEED,
+    **model: Unpack[ModelOptions],
+) -> Trace:
+    """Run the plain network once, and record each pool's net input, softmax and choice."""
+    plan = Plan(cycles=cycles, seed=seed)
+    specification, shown = World(**model).problem(display)
+    if (count := plan.fixed_cycles) is None:
+        from miasuite.comparison.cycles import settled_cycles
+        from miasuite.models.reference import exact_reference
+
+        network = Network.from_specification(specification)
+        count = settled_cycles(network, exact_reference(specification, shown), plan)
+    whole_number("the cycles to trace", count, 1, limits.MAX_TRACED_CYCLES)
+    updates = list(trace_trial(specification, shown, count, generator(seed, "trace", shown.text)))
+    word, *letters = (update.chosen for update in updates[-1 - shown.length :])
+    record = provenance("trace", seed, cycles=cycles, model=specification.describe())
+    return Trace(shown.text, word, "".join(letters), updates, record)

@@ -1,0 +1,94 @@
+"""`validate`: the main job."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Unpack
+
+from miasuite.api.repeating import command_line
+from miasuite.api.reported import check_report_folder, write_report
+from miasuite.comparison.defaults import Displays, problems
+from miasuite.comparison.plan import Plan
+from miasuite.comparison.samplers import SamplerLike, resolve_sampler, sampler_name
+from miasuite.models import limits
+from miasuite.models.output import FilePath, provenance
+from miasuite.models.progress import progress
+from miasuite.models.world import ModelOptions, World
+
+if TYPE_CHECKING:
+    from miasuite.comparison.result import Result
+
+
+@dataclass(frozen=True)
+class Validation:
+    """One result for each display."""
+
+    results: "list[Result]"
+    provenance: dict[str, Any] = field(repr=False)
+
+    @property
+    def verdict(self) -> str:
+        """The worst of the verdicts."""
+        order = ("match", "inconclusive", "mismatch")
+        return max((result.verdict for result in self.results), key=order.index)
+
+    def to_dict(self) -> dict[str, Any]:
+        results = [result.to_dict() for result in self.results]
+        return {**self.provenance, "verdict": self.verdict, "results": results}
+
+    def to_frame(self) -> Any:
+        """One row a display."""
+        import pandas as pd
+
+        columns = ("display", "lexicon", "verdict", "cause", "tested", "cycles", "draws")
+        return pd.DataFrame(
+            {name: getattr(result, name) for name in columns}
+            | {"kl": result.kl.estimate, "kl_lower": result.kl.lower, "kl_upper": result.kl.upper}
+            for result in self.results
+        )
+
+
+def validate(
+    displays: Displays = None,
+    *,
+    sampler: SamplerLike = None,
+    trials: int = limits.DEFAULT_TRIALS,
+    cycles: int | str = "auto",
+    max_cycles: int = limits.DEFAULT_MAX_CYCLES,
+    tolerance: float = limits.DEFAULT_TOLERANCE,
+    engine: str = "compiled",
+    threads: int | None = None,
+    seed: int = limits.DEFAULT_SEED,
+    out: FilePath | None = None,
+    **model: Unpack[ModelOptions],
+) -> Validation:
+    """Judge the MIA network, or `sampler`, against the exact posterior on each display.
+
+    With `out`, write report.html and results.json in that folder.
+    """
+    plan = Plan(trials, cycles, max_cycles, tolerance, seed, threads, engine)
+    check_report_folder(out)
+    judged, name = resolve_sampler(sampler), sampler_name(sampler)
+    # A given network has the pools of one lexicon, so it cannot read Figure 8's.
+    cases = problems(World(**model), displays, figure_8=judged is None or callable(judged))
+
+    from miasuite.comparison.validation import validate_display
+
+    results = []
+    with progress("displays", len(cases)) as advance:
+        for specification, display in cases:
+            results.append(
+                validate_display(specification, display, plan, judged, chain_diagnostics=True)
+            )
+            advance(1)
+
+    settings = {"sampler": name, **plan.describe()}
+    named = [display.text for _, display in cases] if displays else []
+    command = command_line("validate", named, {**settings, "seed": seed, **model})
+    models = [spec.describe() for spec in dict.fromkeys(spec for spec, _ in cases)]
+    validation = Validation(
+        results, provenance("validation", seed, command=command, **settings, models=models)
+    )
+    if out is not None:
+        from miasuite.reports.validation import validation_page
+
+        write_report(out, validation_page(results, validation.provenance), validation.to_dict())
+    return validation

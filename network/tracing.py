@@ -1,0 +1,58 @@
+"""One trial of the plain network, with every pool's update written down."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from miasuite.models.arrays import Floats
+from miasuite.models.display import Display
+from miasuite.models.specification import Specification
+from miasuite.network.mia import first_letters, settle
+from miasuite.network.units import softmax
+from miasuite.network.weights import Network
+
+_RIVALS = 3
+
+
+@dataclass(frozen=True)
+class Update:
+    """One pool's choice. `steps` are the paper's; `goodness` is the state's once a cycle ends."""
+
+    cycle: int
+    steps: str
+    pool: str
+    chosen: str
+    net_input: float
+    probability: float
+    likeliest: dict[str, float]
+    goodness: float | None = None
+
+
+def trace_trial(
+    specification: Specification, display: Display, cycles: int, rng: np.random.Generator
+) -> Iterator[Update]:
+    network, alphabet = Network.from_specification(specification), specification.font.letters
+    bottom_up = network.bottom_up(display.values)
+
+    def choice(
+        labels: tuple[str, ...], net_input: Floats, unit: int
+    ) -> tuple[str, float, float, dict[str, float]]:
+        p = softmax(net_input, network.temperature)
+        likeliest = {labels[i]: float(p[i]) for i in np.argsort(-p, kind="stable")[:_RIVALS]}
+        return labels[unit], float(net_input[unit]), float(p[unit]), likeliest
+
+    letters = first_letters(network, bottom_up[None], rng)
+    for p, letter in enumerate(letters[0]):
+        yield Update(0, "1-2", f"letter {p + 1}", *choice(alphabet, bottom_up[p], letter))
+    for cycle, state in enumerate(islice(settle(network, bottom_up, rng, letters), cycles), 1):
+        net_input = network.word_net_input(letters)[0]
+        yield Update(cycle, "3-4", "word", *choice(specification.words, net_input, state.words[0]))
+        letters, net_input = state.letters, network.letter_net_input(bottom_up, state.words)[0]
+        for p, letter in enumerate(letters[0]):
+            last = p == display.length - 1
+            goodness = float(network.goodness(bottom_up, *state)[0]) if last else None
+            yield Update(
+                cycle, "5-6", f"letter {p + 1}", *choice(alphabet, net_input[p], letter), goodness
+            )

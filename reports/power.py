@@ -1,0 +1,47 @@
+"""The tables and the report of `power`, from its saved form."""
+
+from typing import Any
+
+from miasuite.reports.page import render
+
+Table = tuple[list[str], list[list[Any]]]
+
+_CHECKS = {
+    "kl": "joint KL",
+    "goodness": "goodness",
+    "rare_state": "single states",
+    "word_marginal": "word alone",
+    "letter_marginals": "each letter alone",
+}
+
+
+def record_table(power: dict[str, Any]) -> Table:
+    header = ["sampler", "display", "KL", "mismatch", "match", *_CHECKS.values(), "calibration"]
+    calibration = {True: "fails", False: "passes", None: "not run"}
+    return header, [
+        [
+            row["sampler"],
+            row["display"] or "each in turn",
+            row["kl"],
+            *map(_percent, [row["mismatch"], row["match"], *map(row["caught_by"].get, _CHECKS)]),
+            calibration[row["calibration_fails"]],
+        ]
+        for row in power["records"]
+    ]
+
+
+def sensitivity_table(power: dict[str, Any]) -> Table:
+    return ["draws", "cells", "smallest KL caught", "exact draws match"], [
+        [row["draws"], row["cells"], row["smallest_kl"], _percent(row["exact_matches"])]
+        for row in power["sensitivity"]
+    ]
+
+
+def power_page(power: dict[str, Any]) -> str:
+    return render(
+        "power.html", power=power, records=record_table(power), sensitivity=sensitivity_table(power)
+    )
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.1f}".removesuffix(".0") + "%"

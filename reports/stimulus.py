@@ -1,0 +1,50 @@
+"""A display drawn in its segments, or as a grid of cells for a font with no geometry."""
+
+from math import ceil, sqrt
+
+from markupsafe import Markup
+
+from miasuite.models.display import ABSENT, PRESENT, UNOBSERVED, Display
+from miasuite.models.font import Font, Segment
+from miasuite.reports.page import render
+
+_KINDS = {ABSENT: "absent", UNOBSERVED: "unobserved", PRESENT: "present"}
+_WIDTH, _HEIGHT, _GAP = 44, 64, 22
+
+
+def stimulus(display: Display, font: Font) -> Markup:
+    """Inline SVG. Present features are drawn last, so that they lie on top."""
+    segments = _in_unit_box(font.segments or _grid(len(font.features)))
+    lines = [
+        {
+            "kind": kind,
+            "name": font.features[feature],
+            "xs": [_GAP / 2 + position * (_WIDTH + _GAP) + x * _WIDTH for x in (x1, x2)],
+            "ys": [_GAP / 2 + (1 - y) * _HEIGHT for y in (y1, y2)],
+        }
+        for value, kind in _KINDS.items()
+        for position, values in enumerate(display.values)
+        for feature, (x1, y1, x2, y2) in enumerate(segments)
+        if values[feature] == value
+    ]
+    width, height = display.length * (_WIDTH + _GAP), _HEIGHT + _GAP
+    return Markup(
+        render("stimulus.html", text=display.text, lines=lines, width=width, height=height)
+    )
+
+
+def _grid(count: int) -> tuple[Segment, ...]:
+    """A short dash for each feature, in reading order."""
+    columns = ceil(sqrt(count / 2))
+    cells = [divmod(feature, columns) for feature in range(count)]
+    return tuple((column, -row, column + 0.6, -row) for row, column in cells)
+
+
+def _in_unit_box(segments: tuple[Segment, ...]) -> list[Segment]:
+    xs = [x for segment in segments for x in segment[::2]]
+    ys = [y for segment in segments for y in segment[1::2]]
+    left, bottom, width, height = min(xs), min(ys), max(xs) - min(xs) or 1, max(ys) - min(ys) or 1
+    return [
+        ((x1 - left) / width, (y1 - bottom) / height, (x2 - left) / width, (y2 - bottom) / height)
+        for x1, y1, x2, y2 in segments
+    ]
