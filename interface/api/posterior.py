@@ -1,4 +1,4 @@
-"""`posterior`: the exact marginals for one display."""
+"""`posterior`: the marginals for one display, from the reference or a deterministic network."""
 
 from dataclasses import dataclass, field
 from typing import Any, Unpack
@@ -6,17 +6,21 @@ from typing import Any, Unpack
 from miasuite.models.display import Display
 from miasuite.models.output import plain, provenance
 from miasuite.models.world import ModelOptions, World
+from miasuite.network.variants.catalogue import REFERENCE, method_cycles
 
 
 @dataclass(frozen=True)
 class Posterior:
-    """`words` holds every word's probability, likeliest first; `letters` a mapping a position."""
+    """`words` holds every word's probability, likeliest first; `letters` a mapping a position.
+
+    `log_evidence` is None for a network that is not exact.
+    """
 
     display: str
     method: str
     words: dict[str, float] = field(repr=False)
     letters: list[dict[str, float]] = field(repr=False)
-    log_evidence: float
+    log_evidence: float | None
     provenance: dict[str, Any] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
@@ -31,23 +35,32 @@ class Posterior:
 
 
 def posterior(
-    display: str | Display, *, method: str = "pymc", **model: Unpack[ModelOptions]
+    display: str | Display,
+    *,
+    method: str = REFERENCE,
+    cycles: int | None = None,
+    **model: Unpack[ModelOptions],
 ) -> Posterior:
-    """The posterior over words and over the letter at each position, and the log evidence."""
+    """The posterior over words and over the letter at each position, and the log evidence.
+
+    `pymc`, `unidirectional` and `pearl` are exact. `double-counting` and `ia-1981` give their own
+    response probabilities, after `cycles` cycles.
+    """
+    options = method_cycles(method, cycles)
     specification, shown = World(**model).problem(display)
 
-    from miasuite.models.reference import exact_reference
+    from miasuite.comparison.methods import method_marginals
 
-    reference = exact_reference(specification, shown)
-    words = zip(specification.words, reference.law.words.tolist(), strict=True)
+    marginals = method_marginals(method, specification, shown, **options)
+    words = zip(specification.words, marginals.words.tolist(), strict=True)
     return Posterior(
         shown.text,
         method,
         dict(sorted(words, key=lambda item: -item[1])),
         [
             dict(zip(specification.font.letters, row, strict=True))
-            for row in reference.law.letters.tolist()
+            for row in marginals.letters.tolist()
         ],
-        reference.log_evidence,
-        provenance("posterior", None, model=specification.describe()),
+        marginals.log_evidence,
+        provenance("posterior", None, model=specification.describe(), **options),
     )

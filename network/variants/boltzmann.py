@@ -11,6 +11,7 @@ from miasuite.models.display import Display
 from miasuite.models.draws import Draws
 from miasuite.models.errors import InputError
 from miasuite.models.specification import Specification
+from miasuite.network.units import choose, softmax
 from miasuite.network.variants.batches import run_batches
 from miasuite.network.variants.boltzmann_weights import Machine, machine_of
 
@@ -35,11 +36,16 @@ class State(NamedTuple):
     active: Ints
 
 
-def all_off(machine: Machine) -> State:
+def first_state(machine: Machine, rng: np.random.Generator) -> State:
+    """MIA's start (steps 1-4). From all off, any word could come on first and keep the rest out."""
     length, alphabet, words = machine.letter_word.shape
     pool = np.repeat(np.arange(length + 1, dtype=np.uint8), [words] + [alphabet] * length)
     net = np.concatenate([machine.word_bias, machine.letter_bias.ravel()])
-    return State(np.zeros(len(net), dtype=bool), net, pool, np.zeros(length + 1, dtype=np.int64))
+    state = State(np.zeros(len(net), dtype=bool), net, pool, np.zeros(length + 1, dtype=np.int64))
+    for position, letter in enumerate(choose(softmax(machine.letter_bias), rng)):
+        _flip(machine, state, int(words + position * alphabet + letter))
+    _flip(machine, state, int(choose(softmax(net[:words]), rng)))
+    return state
 
 
 @compiled()
@@ -90,12 +96,12 @@ def _look(
 
 
 def looks(machine: Machine, cycles: int, rng: np.random.Generator, most: int) -> Iterator[Ints]:
-    """From all off, a look every `cycles` cycles, in short blocks of shape (look, pool).
+    """A look every `cycles` cycles, in short blocks of shape (look, pool).
 
     A cycle is as many updates as there are units. A row is the active unit's place in each pool,
     or is negative if the state is not valid.
     """
-    state = all_off(machine)
+    state = first_state(machine, rng)
     firsts = np.searchsorted(state.pool, np.arange(len(state.active)))
     whole_steps, rest = divmod(cycles * len(state.on), _STEP)
     count = max(1, min(most, _STEP // (cycles * len(state.on))))

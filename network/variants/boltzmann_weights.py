@@ -57,7 +57,8 @@ def lifting_constants(prior: Floats, sent_up: Floats) -> Floats:
     constants, log_odds = np.zeros(pools), np.log(2 * pools - 1)
     # A last column stands for the word pool being off.
     sent_up = np.pad(sent_up, ((0, 0), (0, 1)))
-    either = np.logaddexp(0, sent_up)
+    # The fit starts with every letter pool on. From the other side it crawls at low temperatures.
+    either = sent_up.copy()
     for _ in range(_ROUNDS):
         letters = either.sum(axis=0)
         constants[0] = log_odds + letters[-1] - logsumexp(prior + letters[:-1])

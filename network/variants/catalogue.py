@@ -108,7 +108,7 @@ def _sample(
 
 
 METHODS: Mapping[str, Callable[..., Marginals]] = {
-    name: partial(_marginals, module, **({"cycles": cycles} if cycles else {}))
+    name: partial(_marginals, module, cycles=cycles) if cycles else partial(_marginals, module)
     for name, (module, cycles) in _DETERMINISTIC.items()
 }
 

@@ -99,28 +99,32 @@ def _add_letters_to_words(wiring: Wiring, letters: Floats, net: Floats) -> float
 @compiled()
 def _add_words_to_letters(wiring: Wiring, words: Floats, net: Floats) -> float:
     """Add what active words give their letters, and return what they take from every word."""
-    inhibition = 0.0
+    inhibition, spellings = 0.0, wiring.spellings
     for word in range(len(words)):
         if words[word] > 0:
             inhibition += WORD_INHIBITS_WORD * words[word]
             for p in range(len(net)):
-                net[p, wiring.spellings[word, p]] += WORD_EXCITES_LETTER * words[word]
+                net[p, spellings[word, p]] += WORD_EXCITES_LETTER * words[word]
     return inhibition
+
+
+@compiled()
+def _update_words(words: Floats, net: Floats, inhibition: float, rest: Floats) -> None:
+    for word in range(len(words)):
+        # A word does not inhibit itself.
+        own = WORD_INHIBITS_WORD * max(words[word], 0.0)
+        words[word] = updated(words[word], net[word] - inhibition + own, rest[word])
 
 
 @compiled()
 def cycle(wiring: Wiring, state: Activations, net: Activations) -> None:
     """Update every unit at once, in place. `net` brings the input from outside, and is used up."""
-    rest = wiring.rest
     for trial in range(len(state.words)):
         words, letters = state.words[trial], state.letters[trial]
         to_words, to_letters = net.words[trial], net.letters[trial]
         inhibition = _add_letters_to_words(wiring, letters, to_words)
         inhibition += _add_words_to_letters(wiring, words, to_letters)
-        for word in range(len(words)):
-            # A word does not inhibit itself.
-            own = WORD_INHIBITS_WORD * max(words[word], 0.0)
-            words[word] = updated(words[word], to_words[word] - inhibition + own, rest[word])
+        _update_words(words, to_words, inhibition, wiring.rest)
         for p in range(len(letters)):
             for j in range(letters.shape[1]):
                 letters[p, j] = updated(letters[p, j], to_letters[p, j], 0.0)

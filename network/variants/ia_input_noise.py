@@ -1,4 +1,4 @@
-"""The 1981 model with noise in its input: the stimulus varies by trial, and the network does not."""
+"""The 1981 model with noise in its input: the stimulus varies, and the network does not."""
 
 from collections.abc import Iterator
 
@@ -26,7 +26,7 @@ def sample(
     threads: int | None = None,
     noise: float = NOISE,
 ) -> Draws:
-    """Gaussian noise of deviation `noise` × T joins each letter's input, and stays for the trial."""
+    """Gaussian noise of deviation `noise` × T joins each letter's input, for the whole trial."""
 
     def inputs(features: Floats, net: Activations, rng: np.random.Generator) -> Iterator[None]:
         seen = rng.normal(features, noise * specification.temperature, net.letters.shape)

@@ -5,24 +5,31 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtri
 
-from miasuite.models.arrays import Floats
+from miasuite.models.arrays import Floats, Ints
+from miasuite.models.compiled import compiled
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
 from miasuite.models.specification import Specification
 from miasuite.network.variants.ia1981 import Activations
 from miasuite.network.variants.ia_trials import run_noisy
 
-# Our choice, by the same rule as for noise in the input.
+# Our choice. With much less, one feature decides every trial; with more, noise swamps the words.
 NOISE = 0.14
 
 # The noise is most of this network's cost. Picking among evenly spaced quantiles of the Gaussian
 # takes 16 random bits a unit, and no arithmetic.
-_QUANTILES = ndtri((np.arange(2**16) + 0.5) / 2**16)
+_QUANTILES = ndtri((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)
+
+
+@compiled()
+def _look_up(quantiles: Floats, picks: Ints, out: Floats) -> None:
+    for unit in range(len(out)):
+        out[unit] = quantiles[picks[unit]]
 
 
 def fill_with_noise(pool: Floats, quantiles: Floats, rng: np.random.Generator) -> None:
-    bits = rng.integers(2**64, size=pool.size // 4 + 1, dtype=np.uint64).view(np.uint16)
-    quantiles.take(bits[: pool.size].reshape(pool.shape), out=pool, mode="clip")
+    bits = rng.integers(2**64, size=pool.size // 4 + 1, dtype=np.uint64)
+    _look_up(quantiles, bits.view(np.uint16), pool.reshape(-1))
 
 
 def sample(

@@ -11,7 +11,7 @@ from miasuite.models.specification import Specification
 from miasuite.network.variants.batches import run_batches
 from miasuite.network.variants.ia1981 import Activations, at_rest, cycle, feature_input, wiring_of
 
-# From the features' input (position, letter) to each cycle's input from outside, written into `net`.
+# Given the features' input (position, letter), write each cycle's input from outside into `net`.
 Inputs = Callable[[Floats, Activations, np.random.Generator], Iterator[None]]
 
 # Units that one batch holds: about what fits in the processor's cache.

@@ -35,7 +35,9 @@ def run_stages(
     with progress("Stages", cycles) as advance:
         for share, length in stages(cycles):
             network = network_at(share)
-            state = run_trials(network, display, trials, length, rng, threads=threads, start=letters)
+            state = run_trials(
+                network, display, trials, length, rng, threads=threads, start=letters
+            )
             letters = state.letters
             advance(length)
             yield state

@@ -1,0 +1,83 @@
+"""A published claim with what was measured, as plain data that a report can lay out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+MCCLELLAND, DAWSON = "McClelland (2013)", "Dawson, The Analog Perceptron"
+
+
+@dataclass(frozen=True)
+class Check:
+    """`holds` is computed from `measured` by `criterion`."""
+
+    criterion: str
+    measured: float | None
+    holds: bool
+
+
+def at_most(what: str, measured: float | None, limit: float) -> Check:
+    holds = measured is not None and bool(measured <= limit)
+    return Check(f"{what} is at most {limit:.3g}", measured, holds)
+
+
+def at_least(what: str, measured: float | None, limit: float) -> Check:
+    holds = measured is not None and bool(measured >= limit)
+    return Check(f"{what} is at least {limit:.3g}", measured, holds)
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Series:
+    """`style` is line, dashed, dots or joined (dots on a line). `error` is half a bar's length.
+
+    Series with the same `colour` belong together; one with no label stays out of the legend.
+    """
+
+    label: str
+    x: Any
+    y: Any
+    style: str = "line"
+    error: Any = None
+    colour: int | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    """With `bars`, every series has the same categories as its x. `log` names axes: x, y or xy."""
+
+    caption: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    bars: bool = False
+    log: str = ""
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`says` is the source's claim in our words, and `method` what we did to test it."""
+
+    title: str
+    source: str
+    says: str
+    method: str
+    checks: Sequence[Check]
+    tables: Sequence[Table] = ()
+    charts: Sequence[Chart] = ()
+
+    @property
+    def holds(self) -> bool:
+        return all(check.holds for check in self.checks)
+
+    @property
+    def verdict(self) -> str:
+        partly = any(check.holds for check in self.checks)
+        return "holds" if self.holds else "holds in part" if partly else "does not hold"

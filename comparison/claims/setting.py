@@ -1,0 +1,58 @@
+"""What all the claims share: the size of their simulations, and the yardsticks for them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from miasuite.comparison.claims.claim import Check, at_most
+from miasuite.models.arrays import Floats, Ints
+from miasuite.models.lexicon import ENGLISH
+from miasuite.models.limits import DEFAULT_TOLERANCE, DEFAULT_TRIALS
+from miasuite.models.seeds import generator
+from miasuite.models.specification import Specification
+from miasuite.models.world import World
+
+# A frequency this many standard errors from its expectation comes once in 150,000 by chance.
+STANDARD_ERRORS = 4.5
+EXACT = 1e-10
+# A gap in probability that is plainly more than rounding, and large enough to matter.
+DISTORTION = 0.01
+AMBIGUOUS = "[FH][EO]A[RT]"
+
+
+@dataclass(frozen=True)
+class Setting:
+    trials: int
+    seed: int
+    threads: int | None = None
+
+    def rng(self, *purpose: str | int) -> np.random.Generator:
+        return generator(self.seed, "reproduce", *purpose)
+
+    @property
+    def tolerance(self) -> float:
+        """The usual tolerance at the usual trials, and as fine as the trials allow otherwise."""
+        return DEFAULT_TOLERANCE * DEFAULT_TRIALS / self.trials
+
+
+def english(temperature: float = 1.0) -> Specification:
+    return World(ENGLISH, temperature=temperature).specification(4)
+
+
+def shares(choices: Ints, options: int) -> Floats:
+    return np.asarray(np.bincount(choices, minlength=options) / len(choices))
+
+
+def total_variation(first: Floats, second: Floats) -> float:
+    """The largest over the leading axes, if there are any."""
+    return float(np.abs(first - second).sum(axis=-1).max() / 2)
+
+
+def standard_error(share: Floats | float, trials: int) -> Floats:
+    """Of a frequency. The extra 1 / trials allows for counts too small to be Gaussian."""
+    return np.asarray(np.sqrt(share * (1 - share) / trials) + 1 / trials)
+
+
+def within_error(what: str, found: Floats | float, expected: Floats | float, trials: int) -> Check:
+    errors = np.abs(np.asarray(found) - expected) / standard_error(expected, trials)
+    return at_most(f"{what}, in standard errors,", float(errors.max()), STANDARD_ERRORS)

@@ -1,0 +1,160 @@
+"""Every word network measured the same way: distance from the posterior, additivity and cost."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from miasuite.comparison.additivity import (
+    Interaction,
+    computed_interaction,
+    sampled_interaction,
+    settled_cycles,
+)
+from miasuite.comparison.claims.claim import (
+    Check,
+    at_least,
+)
+from miasuite.comparison.claims.setting import (
+    AMBIGUOUS,
+    Setting,
+    english,
+    shares,
+    total_variation,
+)
+from miasuite.comparison.settling.law import exact_settling
+from miasuite.comparison.verdict import judge
+from miasuite.models.crossing import DEFAULT_CONTEXTS, Crossing, cross
+from miasuite.models.display import Display
+from miasuite.models.draws import Draws
+from miasuite.models.limits import DEFAULT_MAX_CYCLES
+from miasuite.models.reference import exact_reference, exact_sampler
+from miasuite.network.sampling import run_trials
+from miasuite.network.variants.catalogue import METHODS, SAMPLERS, default_cycles, method_cycles
+from miasuite.network.weights import Network
+
+# A rare word one feature from a common one (HEAR), a non-word, an ambiguous display and a blank
+# one. Common words in the clear would flatter every network.
+DISPLAYS = ("HEAP", "MAVE", AMBIGUOUS, "____")
+EXACT_DRAWS, MIA = "exact draws", "mia"
+MIA_VARIANTS = ("annealed", "random-order", "build-up")
+NOISY_1981 = ("ia-input-noise", "ia-net-noise")
+NETWORKS = (
+    EXACT_DRAWS,
+    "unidirectional",
+    "pearl",
+    "double-counting",
+    MIA,
+    *MIA_VARIANTS,
+    "boltzmann",
+    "ia-1981",
+    *NOISY_1981,
+)
+# Networks that update every unit one by one get this much less of the trials, where they can.
+THRIFT = 10
+# MIA's variants get this many times the cycles that MIA needs.
+SLACK = 3
+
+
+@dataclass(frozen=True)
+class Distance:
+    """On one display. `marginals` is the largest total variation in any pool; the rest is joint."""
+
+    display: str
+    cycles: int | None
+    marginals: float
+    kl: float
+    kl_upper: float
+    verdict: str
+
+
+def draws_of(
+    name: str, display: Display, trials: int, cycles: int | None, setting: Setting
+) -> Draws:
+    specification, rng = english(), setting.rng(name, display.text, cycles or 0)
+    if name == EXACT_DRAWS:
+        return exact_sampler(specification, display, trials, rng)
+    if name == MIA:
+        assert cycles is not None
+        network = Network.from_specification(specification)
+        return run_trials(network, display, trials, cycles, rng, threads=setting.threads)
+    options = {} if name in METHODS else {"cycles": cycles, "threads": setting.threads}
+    return SAMPLERS[name](specification, display, trials, rng, **options)
+
+
+@lru_cache(maxsize=16)
+def mia_cycles(text: str, tolerance: float) -> int:
+    """The cycles after which MIA is within a tenth of the tolerance."""
+    settling = exact_settling(exact_reference(english(), text))
+    assert settling is not None
+    return settling.first_cycle_below(tolerance / 10, DEFAULT_MAX_CYCLES) or DEFAULT_MAX_CYCLES
+
+
+def _cycles(name: str, for_mia: int) -> int | None:
+    if name == MIA or name in MIA_VARIANTS:
+        return for_mia if name == MIA else SLACK * for_mia
+    return None if name == EXACT_DRAWS else default_cycles(name)
+
+
+@lru_cache(maxsize=64)
+def distance(name: str, text: str, setting: Setting) -> Distance:
+    specification = english()
+    display, law = specification.display(text), exact_reference(specification, text).law
+    cycles = _cycles(name, mia_cycles(text, setting.tolerance))
+    trials = setting.trials // (THRIFT if name in NOISY_1981 else 1)
+    draws = draws_of(name, display, trials, cycles, setting)
+    if name in METHODS:
+        given = METHODS[name](specification, display)
+        words, letters = given.words, given.letters
+    else:
+        drawn_words, drawn_letters = draws.joint()
+        words = shares(drawn_words, len(law.words))
+        letters = np.array([shares(pool, law.letters.shape[1]) for pool in drawn_letters.T])
+    gap = max(total_variation(words, law.words), total_variation(letters, law.letters))
+    judged = judge(law, draws, setting.tolerance, setting.rng("judge", name, text), specification)
+    return Distance(text, cycles, gap, judged.kl.estimate, judged.kl.upper, judged.verdict)
+
+
+def distances(name: str, setting: Setting) -> list[Distance]:
+    return [distance(name, text, setting) for text in DISPLAYS]
+
+
+def matches(name: str, setting: Setting) -> Check:
+    count = sum(found.verdict == "match" for found in distances(name, setting))
+    what = f"the number of displays where {name} matches the joint to {setting.tolerance:.3g} nats"
+    return at_least(what, count, len(DISPLAYS))
+
+
+@lru_cache(maxsize=1)
+def crossing() -> Crossing:
+    specification = english()
+    return cross([specification.display(text) for text in DEFAULT_CONTEXTS], specification.font)
+
+
+@lru_cache(maxsize=2)
+def crossing_cycles(trials: int) -> int:
+    return settled_cycles(english(), crossing(), trials, DEFAULT_MAX_CYCLES)
+
+
+@lru_cache(maxsize=16)
+def interaction(name: str, setting: Setting) -> Interaction:
+    if name in METHODS:
+        return computed_interaction(english(), crossing(), name, **method_cycles(name, None))
+    trials = setting.trials // (1 if name in (EXACT_DRAWS, MIA) else THRIFT)
+    cycles = _cycles(name, crossing_cycles(trials))
+    return sampled_interaction(
+        english(), crossing(), lambda display: draws_of(name, display, trials, cycles, setting)
+    )
+
+
+def cost(name: str, cycles: int | None) -> int | None:
+    """The net inputs computed for one answer or one draw, were every unit worked out."""
+    specification = english()
+    words, letters = (
+        len(specification.words),
+        specification.length * len(specification.font.letters),
+    )
+    if name == EXACT_DRAWS:
+        return None
+    passes = specification.length + 1 if name == "unidirectional" else 1
+    return (passes * words + letters) * (cycles or 1)

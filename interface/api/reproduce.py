@@ -1,0 +1,85 @@
+"""`reproduce`: the papers' claims, each measured and judged."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from miasuite.comparison.claims.catalogue import CLAIMS, measure
+from miasuite.comparison.claims.claim import Claim
+from miasuite.models.errors import InputError, whole_number
+from miasuite.models.limits import DEFAULT_SEED, DEFAULT_TRIALS, MAX_SEED, MAX_THREADS
+from miasuite.models.output import FilePath, check_writable, plain, provenance, to_json, write_texts
+from miasuite.models.progress import progress
+
+TRIALS = (5_000, 1_000_000)
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """Each claim by name, with its `holds`, `verdict`, `checks`, `tables` and `charts`."""
+
+    claims: Mapping[str, Claim] = field(repr=False)
+    provenance: dict[str, Any] = field(repr=False)
+
+    def __repr__(self) -> str:
+        return f"Reproduction({ {name: claim.verdict for name, claim in self.claims.items()} })"
+
+    def to_dict(self) -> dict[str, Any]:
+        claims = [
+            {"name": name, "holds": claim.holds, "verdict": claim.verdict, **plain(claim)}
+            for name, claim in self.claims.items()
+        ]
+        for claim in claims:
+            del claim["charts"]
+        return {**self.provenance, "claims": claims}
+
+    def to_frame(self) -> Any:
+        """One row a criterion."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            {"claim": name, **plain(check)}
+            for name, claim in self.claims.items()
+            for check in claim.checks
+        )
+
+
+def reproduce(
+    names: str | Sequence[str] | None = None,
+    *,
+    trials: int = DEFAULT_TRIALS,
+    seed: int = DEFAULT_SEED,
+    threads: int | None = None,
+    out: FilePath | None = None,
+) -> Reproduction:
+    """Test the named claims, or all of them. Fewer `trials` are quicker, and a coarser test."""
+    asked = [names] if isinstance(names, str) else list(names or ())
+    for name in asked:
+        if name not in CLAIMS:
+            raise InputError(f"there is no claim {name!r}; the claims are {', '.join(CLAIMS)}")
+    whole_number("the number of trials", trials, *TRIALS)
+    whole_number("the seed", seed, 0, MAX_SEED)
+    if threads is not None:
+        whole_number("the number of threads", threads, 1, MAX_THREADS)
+    files = [] if out is None else [Path(out) / "report.html", Path(out) / "results.json"]
+    check_writable(*files)
+
+    from miasuite.comparison.claims.setting import Setting, english
+
+    chosen, claims = [name for name in CLAIMS if name in asked or not asked], {}
+    with progress("Claims", len(chosen)) as advance:
+        for name in chosen:
+            claims[name] = measure(name, Setting(trials, seed, threads))
+            advance(1)
+    record = provenance("reproduce", seed, trials=trials, model=english().describe())
+    result = Reproduction(claims, record)
+    if files:
+        from miasuite.reports.networks import reproduce_page
+
+        command = " ".join(
+            ["miasuite reproduce", *asked, f"--trials {trials} --seed {seed} --out DIR"]
+        )
+        texts = reproduce_page(claims, record, command), to_json(result.to_dict())
+        write_texts(dict(zip(files, texts, strict=True)))
+    return result

@@ -1,0 +1,42 @@
+"""`miasuite reproduce`."""
+
+from typing import Annotated
+
+import typer
+
+import miasuite
+from miasuite.cli.options import Json, ReportFolder, Seed, Threads, Trials
+from miasuite.cli.printing import print_json, print_table, say, wrote
+from miasuite.comparison.claims.catalogue import CLAIMS
+from miasuite.models.limits import DEFAULT_SEED, DEFAULT_TRIALS
+
+Names = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[NAME]...", help=f"Only these claims: {', '.join(CLAIMS)}."),
+]
+
+
+def command(
+    names: Names = None,
+    trials: Trials = DEFAULT_TRIALS,
+    seed: Seed = DEFAULT_SEED,
+    threads: Threads = None,
+    out: ReportFolder = None,
+    json: Json = False,
+) -> None:
+    """Test the claims of the two papers, and write a report to teach from.
+
+    A claim that does not hold is a finding, and the exit status is 0 all the same.
+    """
+    result = miasuite.reproduce(names, trials=trials, seed=seed, threads=threads, out=out)
+    if json:
+        print_json(result.to_dict())
+    else:
+        for name, claim in result.claims.items():
+            if (names or name == "networks") and claim.tables:
+                print_table(claim.tables[0].header, claim.tables[0].rows)
+                say(claim.tables[0].caption + "\n")
+        rows = [[name, claim.title, claim.verdict] for name, claim in result.claims.items()]
+        print_table(["name", "claim", "verdict"], rows)
+    if out is not None:
+        wrote(out / "report.html")
