@@ -21,7 +21,7 @@ TRUTHS = (
     ("power", (1.4, 0.97, 0.90, 0.03)),
 )
 # Ranking takes three fits instead of one, so only the first seeds are ranked.
-RANKED_SEEDS = 4
+RANKED_SEEDS = 2
 
 
 def recover(number, seed, threads):

@@ -129,9 +129,7 @@ def fit_prior(
         for check in checks
         if check.missed
     ]
-    absent = ["exponent"] * (not candidate.free_exponent) + ["lapse"] * (
-        not experiment.has_responses
-    )
+    absent = fixed_values(experiment, candidate, {})
     summary = Summary(
         float(loo.pointwise.sum()),
         standard_error(loo.pointwise),
@@ -163,8 +161,8 @@ def diagnose(
         doubts.append(f"The ESS is under {MIN_ESS} for {', '.join(few)}. Raise --draws.")
     if divergences:
         doubts.append(
-            f"Divergent steps: {divergences:,}. Part of the posterior may be missing. Raise --tune, "
-            "or fix a parameter that the trials say little about."
+            f"Divergent steps: {divergences:,}. Part of the posterior may be missing. "
+            "Raise --tune, or fix a parameter that the trials say little about."
         )
     if rows := pareto_k["rows_above"]:
         shown = ", ".join(map(str, rows[:5])) + (", ..." if len(rows) > 5 else "")

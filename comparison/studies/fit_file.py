@@ -72,7 +72,7 @@ def fit_data(prior: str, fitted: Fitted, experiment: Experiment, record: Mapping
         "log_likelihood": xr.Dataset({"trials": (tuple(axes), fitted.log_likelihood)}, axes),
         "observed_data": xr.Dataset(observed, {"trial": experiment.rows}),
     }
-    attrs = {**record, "prior": prior, "summary": plain(fitted.summary)}
-    flat = {k: json.dumps(v) if isinstance(v, dict) else v for k, v in attrs.items()}
-    groups["posterior"].attrs.update(flat)
-    return as_arviz(groups, flat)
+    content = {**record, "prior": prior, "fit": plain(fitted.summary)}
+    attrs = {"prior": prior, "miasuite": json.dumps(content)}
+    groups["posterior"].attrs.update(attrs)
+    return as_arviz(groups, attrs)

@@ -99,9 +99,13 @@ def conclude(ranking: list[str], differences: list[Difference], unreliable: list
     tied = [each.worse for each in against if not each.separated]
     text = f"{best} ranks first." if against else f"Only {best} was fitted, so nothing is compared."
     if beaten:
-        text += f" It predicts the trials clearly better than {' and '.join(beaten)}."
+        text += f" It predicts the trials clearly better than {_listed(beaten, 'and')}."
     if tied:
-        text += f" The data cannot separate it from {' or '.join(tied)}."
+        text += f" The data cannot separate it from {_listed(tied, 'or')}."
     if unreliable:
-        text += f" Treat this with care: the fit is unreliable for {' and '.join(unreliable)}."
+        text += f" Treat this with care: the fit is unreliable for {_listed(unreliable, 'and')}."
     return f"The prior {text}" if against else text
+
+
+def _listed(names: list[str], joint: str) -> str:
+    return f" {joint} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -5,15 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from miasuite.models.arrays import Floats, Ints
+from miasuite.models.compiled import compiled
 from miasuite.models.display import UNOBSERVED
 from miasuite.models.fitting.likelihood import BlockLikelihood, Likelihood, disagreements
-from miasuite.models.fitting.simulation import (
-    chunks,
-    draw_features,
-    draw_letters,
-    pick,
-)
-from miasuite.models.fitting.trials import WHOLE_WORD
+from miasuite.models.fitting.simulation import chunks, draw_features, draw_letters, pick
 
 REPLICATES = 200
 STATISTICS = ("mean log10 frequency", "share in the commonest tenth", "disagreeing features")
@@ -111,22 +106,34 @@ def _commonness(counts: Floats) -> Floats:
 
 
 def _new_responses(part: BlockLikelihood, parameters: Floats, rng: np.random.Generator) -> Ints:
+    """A word from each posterior and, where a position is probed, a letter given that word."""
     exponent, c_letter, c_feature, lapse = parameters.tolist()
-    block, points = part.block, rng.random(len(part.block.trials))
     support = np.ascontiguousarray(part.letter_sums(c_letter, c_feature)[0][..., 0])
-    prior = np.exp(part.log_weights(exponent)[0])
-    responses = np.empty(len(points), dtype=np.int64)
-    for trials in chunks(len(points), len(prior)):
-        weights = np.tile(prior, (len(trials), 1))
-        for p, column in enumerate(part.spellings.T):
-            weights *= support[part.shown[trials, p]].take(column, axis=1)
-        lapses = np.where(block.positions[trials] == WHOLE_WORD, lapse, 0.0)[:, None]
-        responses[trials] = pick(weights, lapses, points[trials])
-    probed = part.letter_trials
-    if len(probed):
-        weights = _letters_given(part, responses[probed], c_letter, c_feature)
-        responses[probed] = pick(weights, lapse, rng.random(len(probed)))
+    prior, probed = np.exp(part.log_weights(exponent)[0]), part.letter_trials
+    points = rng.random(len(part.block.trials))
+    responses = _draw_words(prior, support, part.shown, part.spellings, points)
+    weights = _letters_given(part, responses[probed], c_letter, c_feature)
+    lapses = np.flatnonzero(rng.random(len(points)) < lapse)
+    responses[lapses] = rng.integers(len(prior), size=len(lapses))
+    responses[probed] = pick(weights, lapse, rng.random(len(probed)))
     return responses
+
+
+@compiled()
+def _draw_words(
+    prior: Floats, support: Floats, shown: Ints, spellings: Ints, points: Floats
+) -> Ints:
+    words, cumulative = np.empty(len(points), dtype=np.int64), np.empty(len(prior))
+    for trial in range(len(points)):
+        by_letter, total = support[shown[trial]], 0.0
+        for word in range(len(prior)):
+            weight = prior[word]
+            for p in range(len(by_letter)):
+                weight *= by_letter[p, np.uint64(spellings[word, p])]
+            total += weight
+            cumulative[word] = total
+        words[trial] = np.searchsorted(cumulative[:-1], points[trial] * total, side="right")
+    return words
 
 
 def _letters_given(part: BlockLikelihood, words: Ints, c_letter: float, c_feature: float) -> Floats:

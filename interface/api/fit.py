@@ -152,7 +152,7 @@ def files(out: FilePath, priors: Iterable[str]) -> list[Path]:
 def _read(
     trials: Any, candidates: list[Candidate], given: Mapping[str, Any], model: Mapping[str, Any]
 ) -> "tuple[Experiment, World]":
-    settings.check_parameters(given)
+    settings.check_given(given)
     if "prior" in model:
         raise InputError("give the priors to compare as priors=[...]")
     if given["exponent"] is not None and not any(each.free_exponent for each in candidates):

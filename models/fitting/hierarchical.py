@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+from pymc.distributions.shape_utils import change_dist_size
 from pytensor.gradient import DisconnectedType
 from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
@@ -85,9 +86,8 @@ def _variable(model: Any, name: str, distribution: Any) -> Any:
         )
 
     def register(into: Any, **options: Any) -> Any:
-        # A copy, since the same distribution may serve two parameters and several models.
-        copy = distribution.owner.clone().outputs[distribution.index]
-        return into.register_rv(copy, name, **options)
+        # A copy with its own generator: one distribution may serve two parameters, or two models.
+        return into.register_rv(change_dist_size(distribution, (), expand=True), name, **options)
 
     # PyMC bounds neither a Normal nor a LogitNormal, and NUTS must keep a probability in (0, 1).
     scratch = pm.Model(model=None)

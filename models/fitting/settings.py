@@ -18,7 +18,7 @@ DEFAULT_PRIORS = ("uniform", "frequency", "power")
 DEFAULT_DRAWS, DEFAULT_TUNE, DEFAULT_CHAINS = 750, 300, 4
 DEFAULT_SIMULATED_TRIALS, DEFAULT_VISIBLE, DEFAULT_LAPSE = 500, 0.4, 0.02
 
-MAX_PRIORS = 20
+MAX_PRIORS = 12
 MAX_FIT_TRIALS = 100_000
 # Priors × chains × draws × trials: the log likelihoods that PSIS-LOO needs, 4 bytes each.
 MAX_LOG_LIKELIHOODS = 500_000_000
@@ -51,11 +51,9 @@ class Sampling:
         return min(self.chains, self.threads or available)
 
 
-def check_parameters(given: Mapping[str, Any]) -> None:
+def check_given(given: Mapping[str, Any]) -> None:
     """Each parameter is None (our prior), a number (fixed) or a PyMC distribution (its prior)."""
     for name, value in given.items():
-        if name not in PARAMETERS:
-            raise InputError(f"unknown parameter {name!r}; the model has {', '.join(PARAMETERS)}")
         if value is None or getattr(value, "owner", None) is not None:
             continue
         if not isinstance(value, Real):

@@ -56,7 +56,7 @@ def draw_responses(
     return responses
 
 
-def pick(weights: Floats, lapse: float | Floats, points: Floats) -> Ints:
+def pick(weights: Floats, lapse: float, points: Floats) -> Ints:
     """A column for each row of weights, from a uniform point each; lapses choose evenly."""
     chances = (1 - lapse) / weights.sum(axis=1, keepdims=True) * weights + lapse / weights.shape[1]
     cumulative = chances.cumsum(axis=1)

@@ -11,6 +11,7 @@ from miasuite.models.display import Display
 from miasuite.models.errors import InputError
 from miasuite.models.fitting.settings import MAX_FIT_TRIALS
 from miasuite.models.font import fold_case
+from miasuite.models.progress import notice
 from miasuite.models.reading.table import Table, read_table
 from miasuite.models.specification import NONWORD, Specification
 from miasuite.models.world import World
@@ -75,7 +76,7 @@ def read_experiment(source: Any, world: World) -> Experiment:
         )
     displays = _displays(table, world)
     if table.find("response") is None:
-        _refuse_near_misses(table)
+        _confirm_no_responses(table)
     lengths = np.array([display.length for display in displays])
     positions = _positions(table, lengths)
     blocks = []
@@ -105,14 +106,15 @@ def _displays(table: Table, world: World) -> list[Display]:
     return [parsed[text] for text in texts]
 
 
-def _refuse_near_misses(table: Table) -> None:
+def _confirm_no_responses(table: Table) -> None:
     """Displays alone answer another question, so a misnamed column must not lead there."""
     for column in table.frame.columns:
-        if column.lower().startswith(("resp", "answer", "report", "position")):
+        if column.lower().removesuffix("s") in ("resp", "response", "answer", "report", "reported"):
             raise InputError(
                 f"{table.name} has a column {column!r} but none named 'response'; put the "
                 f"reports under 'response', or remove {column!r} to fit the displays alone"
             )
+    notice(f"{table.name} has no column 'response', so the displays alone are fitted.")
 
 
 def _positions(table: Table, lengths: Ints) -> Ints:

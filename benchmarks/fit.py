@@ -1,0 +1,76 @@
+"""What a fit costs: one gradient, and the whole command at 500 and 5,000 simulated trials.
+
+The lexicon is the 1,200 four-letter words, and `fit` runs with its defaults. With --quick, the
+5,000 trials are left out.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from pathlib import Path
+
+import numpy as np
+
+import miasuite
+from miasuite.models.fitting.likelihood import Likelihood
+from miasuite.models.fitting.trials import read_experiment
+from miasuite.models.priors import as_prior
+from miasuite.models.world import World
+
+RUNS = ((500, ["power"]), (500, ["uniform", "frequency", "power"]), (5_000, ["power"]))
+
+
+def gradient_seconds(path):
+    world = World()
+    likelihood = Likelihood(read_experiment(path, world), world, as_prior("frequency"))
+    point = np.array([0.6, 0.95, 0.95, 0.02])
+    return min(timeit.repeat(lambda: likelihood(point), number=1, repeat=50))
+
+
+def run_fit(path, priors):
+    """Wall seconds, the largest process's peak memory in MB, and the JSON result."""
+    command = [sys.executable, "-m", "miasuite", "fit", path, "--json", "--out", f"{path}.out"]
+    command += [part for prior in priors for part in ("--prior", prior)]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        output = process.stdout.read()
+        usage = os.wait4(process.pid, 0)[2]
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    return time.perf_counter() - start, usage.ru_maxrss / unit, json.loads(output)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true")
+    runs = RUNS[:2] if parser.parse_args().quick else RUNS
+    print(
+        "| trials | priors | gradient (ms) | fit (s) | time over the first row's | peak MB "
+        "| largest R-hat | exponent (true 0.6) |"
+    )
+    print("| --- " * 8 + "|")
+    times = []
+    with tempfile.TemporaryDirectory() as folder:
+        for trials, priors in runs:
+            path = Path(folder) / f"{trials}.csv"
+            miasuite.simulate(trials=trials, prior="power:0.6", out=path)
+            gradient = gradient_seconds(path)
+            seconds, memory, result = run_fit(path, priors)
+            times.append(seconds)
+            fits = result["fits"]
+            r_hat = max(e["r_hat"] for fit in fits.values() for e in fit["parameters"].values())
+            exponent = fits["power"]["parameters"]["exponent"]
+            print(
+                f"| {trials:,} | {', '.join(priors)} | {1000 * gradient:.1f} | {seconds:.0f} "
+                f"| {seconds / times[0]:.1f} | {memory:.0f} | {r_hat:.3f} "
+                f"| {exponent['mean']:.3f} ± {exponent['sd']:.3f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
