@@ -16,7 +16,7 @@ def find_start(rows: Rows, expected: Collection[str]) -> tuple[int, bool]:
     """
     width = Counter(map(_filled, reversed(rows.values()))).most_common(1)[0][0]
     matches = {n: len({c.lower() for c in row} & set(expected)) for n, row in rows.items()}
-    for number in sorted(rows, key=lambda n: -matches[n]):
+    for number in sorted(rows, key=lambda n: (-matches[n], _filled(rows[n]) != width)):
         if matches[number] and _can_be_header(rows, number, width, matches[number]):
             return number, True
     start = next((n for n in rows if not _is_title(rows, n, width)), min(rows))
@@ -37,7 +37,7 @@ def _can_be_header(rows: Rows, number: int, width: int, matches: int) -> bool:
     if any(map(is_number, cells)) and not numbered:
         return False
     above = [n for n in rows if n < number]
-    set_apart = width > 1 and len(above) <= 10 and number - 1 not in rows
+    set_apart = len(above) <= (10 if width > 1 else 1) and number - 1 not in rows
     set_apart = set_apart and not any(is_number(cell) for n in above[1:2] for cell in rows[n])
     return set_apart or all(_is_title(rows, n, width) for n in above)
 
@@ -47,7 +47,7 @@ def _is_title(rows: Rows, number: int, width: int) -> bool:
     if cells[0].startswith(("#", "```", "sep=")):
         return True
     if width == 1:
-        return " " in cells[0] or (number == min(rows) and number + 1 not in rows)
+        return " " in cells[0]
     if len(cells) == width and any(map(is_number, cells)):
         return False
     # In a file that is split at spaces, a title has any number of cells.

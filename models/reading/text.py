@@ -49,6 +49,8 @@ def _decode(name: str, data: bytes) -> tuple[str, str]:
 def _fields(name: str, line: str, separator: str) -> list[str]:
     if separator == " ":
         line = line.replace("\t", " ").strip()
+    if line.count('"') % 2 and separator not in ",;":
+        line = line.replace('"', "'")  # a quotation mark that is a word
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:

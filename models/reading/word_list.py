@@ -24,6 +24,10 @@ REASONS = {
 _EXAMPLES = 5
 
 
+class NoWords(InputError):
+    """A lexicon has nothing at the length that a display asks for."""
+
+
 @dataclass(frozen=True, eq=False)
 class Entries:
     """A word and a count for each row, as written. A count that is not given is NaN."""
@@ -68,7 +72,7 @@ class Selection:
             hint = "; --font takes another alphabet, and --fold-accents drops accents"
         elif isinstance(sheets, list) and len(sheets) > 1:
             hint = f"; --sheet takes one of {', '.join(sheets)}"
-        raise InputError(
+        raise NoWords(
             f"lexicon {self.entries.name} has no words{self._of_length()} "
             f"(skipped {self._skips() or 'nothing'}){hint}"
         )

@@ -76,4 +76,4 @@ def _rows(name: str, sheet: Any) -> list[list[Any]]:
         rows.append(row)
         width = max(width, len(row))
         check_size(name, len(rows), width)
-    return rows
+    return [row + [None] * (width - len(row)) for row in rows]
