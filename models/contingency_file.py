@@ -13,14 +13,26 @@ from miasuite.models.arrays import Bools, Floats
 from miasuite.models.contingency import MAX_COUNT, MAX_CUES, Contingency
 from miasuite.models.errors import InputError
 from miasuite.models.progress import notice
+from miasuite.models.reading.numbers import parse_number
 from miasuite.models.reading.table import Table, listing, read_table
 
 _OUTCOMES = ("outcome", "reward", "rewarded", "reinforced", "hypothesis", "h")
 _COUNTS = ("count", "counts", "frequency", "freq", "n")
 _TOTALS = ("total", "totals", "sum", "all")
-_BOOKKEEPING = ("trial", "subject", "participant", "id", "block", *_TOTALS)
-_YES = ("yes", "y", "true", "t", "present", "on", "positive", "pos", "+")
-_NO = ("no", "n", "false", "f", "absent", "off", "negative", "neg", "-")
+_BOOKKEEPING = (
+    "trial",
+    "subject",
+    "participant",
+    "id",
+    "block",
+    "notes",
+    "remarks",
+    "comment",
+    *_TOTALS,
+)
+_YES = ("yes", "y", "true", "t", "present", "on", "positive", "pos")
+_NO = ("no", "n", "false", "f", "absent", "off", "negative", "neg")
+_PAIRS = (("yes", "no"), ("true", "false"), ("1", "0"))
 _NEGATION = r"(?:[~¬∼] ?|no[tn]?[ _.-]?|un)"
 
 
@@ -82,7 +94,8 @@ def _from_table(table: Table, outcome: str | None, named: Sequence[str]) -> Cont
         rows = 2 * rows + ~present
         cues.append(name)
     summed = [np.bincount(rows, column, 2 ** len(cues)) for column in counts.T]
-    return Contingency(tuple(cues), np.column_stack(summed), used[0], table.name)
+    label = "H" if pair and tuple(map(str.lower, pair)) in _PAIRS else used[0]
+    return Contingency(tuple(cues), np.column_stack(summed), label, table.name)
 
 
 def _outcome_pair(table: Table, outcome: str | None, cues: list[str]) -> tuple[str, str] | None:
@@ -92,7 +105,7 @@ def _outcome_pair(table: Table, outcome: str | None, cues: list[str]) -> tuple[s
         (first, second)
         for first in ([table.require(outcome)] if outcome else columns)
         for second in columns
-        if _negates(second, first) or (first.lower(), second.lower()) == ("yes", "no")
+        if _negates(second, first) or (first.lower(), second.lower()) in _PAIRS
     ]
     if len(pairs) > 1:
         names = listing([first for first, _ in pairs])
@@ -132,7 +145,8 @@ def _cue_columns(table: Table, used: list[str]) -> list[str]:
 def _numbers_rows(table: Table, column: str) -> bool:
     """Whether this is the index that pandas or R writes beside a table."""
     cells = table.frame[column]
-    return len(cells) > 2 and bool(cells.str.isdigit().all() and cells.is_unique)
+    counting = ([str(row + first) for row in range(len(cells))] for first in (0, 1))
+    return len(cells) > 2 and cells.tolist() in counting
 
 
 def _without_totals(table: Table) -> Table:
@@ -156,7 +170,9 @@ def _states(table: Table, column: str, advice: str = "") -> tuple[str, Bools]:
     meanings = {text: _truth(text, column) for text in cells.unique()}
     if len(meanings) == 2:
         first, second = sorted(meanings, key=len)
-        if _negates(second, first):
+        if {first, second} == {"+", "-"}:
+            meanings = {"+": True, "-": False}  # by itself a dash may mean a missing value
+        elif _negates(second, first):
             meanings = {first: True, second: False}
             name = first if re.fullmatch(r"column \d+|index|cue|evidence", column.lower()) else name
     values = cells.map(meanings)
@@ -166,8 +182,8 @@ def _states(table: Table, column: str, advice: str = "") -> tuple[str, Bools]:
 
 
 def _truth(text: str, column: str) -> bool | None:
-    if re.fullmatch(r"[01]([.,]0*)?", text):
-        return text[0] == "1"
+    if (number := parse_number(text.replace(",", "."), ".")) in (0, 1):
+        return number == 1
     if text.lower() in (*_YES, column.lower()):
         return True
     return False if text.lower() in _NO or _negates(text, column) else None

@@ -116,6 +116,12 @@ def test_every_layout_gives_the_same_table(text, tmp_path):
     assert (table.cues, table.counts.ravel().tolist()) == (("E",), MAMMOGRAM)
 
 
+def test_a_pandas_crosstab_is_read_by_its_labels_and_not_by_its_order():
+    cue, outcome = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], MAMMOGRAM, axis=1)
+    table = read_contingency(pd.crosstab(cue, outcome, rownames=["E"]))
+    assert (table.cues, table.counts.ravel().tolist()) == (("E",), MAMMOGRAM)
+
+
 def test_a_data_frame_with_chosen_columns():
     frame = pd.DataFrame(
         {"rt": [3.5, 2, 4], "tone": [1, 0, 1], "light": [True, True, False], "food": [1, 0, 0]}
@@ -146,6 +152,8 @@ def test_a_table_with_no_finite_answer_is_refused(refusal, arguments, message):
     ("text", "message"),
     [
         ("A,outcome\n1,1\n2,0\n", "row 3: '2' under 'A' is not 1 or 0"),
+        ("A,outcome\n1,1\n-,0\n", "row 3: '-' under 'A'"),
+        ("A,outcome,times\n1,1,8\n1,0,95\n0,1,2\n", "'8' under 'times'"),
         ("A,outcome\n1,1\n0,\n", "row 3: the empty cell under 'outcome'"),
         ("A,H,~H\n1,4,-1\n0,2,2\n", "row 2: '-1' under '~H' is not a count"),
         ("A,B,food\n1,1,0\n0,1,1\n", "--outcome NAME"),

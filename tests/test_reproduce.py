@@ -23,7 +23,10 @@ SURE = [
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reproduce")
-    return miasuite.reproduce(trials=5_000, out=folder), folder
+    with pytest.MonkeyPatch.context() as patch:
+        # The other displays take hundreds of cycles, and run the same code.
+        patch.setattr(survey, "DISPLAYS", survey.DISPLAYS[:1])
+        return miasuite.reproduce(trials=5_000, out=folder), folder
 
 
 @pytest.mark.parametrize("name", SURE)

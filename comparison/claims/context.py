@@ -195,7 +195,7 @@ def time_course(setting: Setting) -> Claim:
         ],
         [
             Chart(
-                "A clear context acts in one cycle, and a partial one more slowly. Dashed "
+                "A clear context acts in a few cycles, and a partial one more slowly. Dashed "
                 "lines are the posterior.",
                 "cycle",
                 "p(K)",

@@ -16,6 +16,7 @@ from miasuite.comparison.claims.setting import (
     total_variation,
     within_error,
 )
+from miasuite.comparison.defaults import FIGURE_8_DISPLAY as DISPLAY
 from miasuite.models.arrays import Floats
 from miasuite.models.draws import Draws
 from miasuite.models.lexicon import FIGURE_8
@@ -26,7 +27,6 @@ from miasuite.network.sampling import run_chains, run_trials
 from miasuite.network.variants.catalogue import METHODS
 from miasuite.network.weights import Network
 
-DISPLAY = "[FH][EO][WX]"
 _CYCLES, _REPEATS = 20, 40
 _BUDGETS = np.array([200, 1_000, 5_000, 20_000, 100_000])
 

@@ -21,6 +21,7 @@ from miasuite.comparison.claims.setting import (
     english,
 )
 from miasuite.models.progress import progress
+from miasuite.network.variants.catalogue import METHODS
 
 _VERDICTS = ("mismatch", "inconclusive", "match")
 
@@ -30,11 +31,12 @@ def _row(name: str, setting: Setting) -> list[Any]:
     cycles = max(d.cycles or 0 for d in found) or None
     return [
         name,
+        "marginals" if name in METHODS else "chains" if name == "boltzmann" else "draws",
         max(d.marginals for d in found),
         max(d.kl for d in found),
         min((d.verdict for d in found), key=_VERDICTS.index),
         measured.interaction,
-        measured.monte_carlo_error or None,
+        measured.monte_carlo_error,
         measured.additive,
         survey.cost(name, cycles),
     ]
@@ -46,17 +48,18 @@ def all_networks(setting: Setting) -> Claim:
         for name in survey.NETWORKS:
             rows.append(_row(name, setting))
             advance(1)
-    gaps = {row[0]: row[1] for row in rows}
+    gaps = {row[0]: row[2] for row in rows}
     summary = Table(
         f"Distances are from the PyMC posterior, at their worst over {', '.join(survey.DISPLAYS)}. "
         "Marginal gap: the largest total variation in one pool. Joint KL (nats) is over the word "
-        "and all letters, and a network that gives probabilities chooses in each pool apart; the "
+        "and all letters. Marginals, even exact ones, miss it: each pool then chooses apart. The "
         f"verdict's tolerance is {setting.tolerance:.3g}. Interaction: the root mean square "
         "departure from logistic additivity, beside what chance alone leaves. Cost: unit updates "
         "for one answer or one draw (for the Boltzmann machine, between two looks at a chain). "
         "The row of exact draws shows how large sampling error is.",
         [
             "network",
+            "gives",
             "marginal gap",
             "joint KL",
             "joint verdict",

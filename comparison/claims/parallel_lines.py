@@ -32,7 +32,7 @@ def _table(names: Sequence[str], setting: Setting) -> Table:
         "only if both letters were drawn often enough.",
         ["network", "cells", "interaction", "by chance", "p-value", "additive"],
         [
-            [name, m.cells, m.interaction, m.monte_carlo_error or None, m.p_value, m.additive]
+            [name, m.cells, m.interaction, m.monte_carlo_error, m.p_value, m.additive]
             for name, m in found.items()
         ],
     )

@@ -40,7 +40,6 @@ EXACT_DRAWS, MIA = "exact draws", "mia"
 MIA_VARIANTS = ("annealed", "random-order", "build-up")
 NOISY_1981 = ("ia-input-noise", "ia-net-noise")
 NETWORKS = (
-    EXACT_DRAWS,
     "unidirectional",
     "pearl",
     "double-counting",
@@ -49,6 +48,7 @@ NETWORKS = (
     "boltzmann",
     "ia-1981",
     *NOISY_1981,
+    EXACT_DRAWS,
 )
 # Networks that update every unit one by one get this much less of the trials, where they can.
 THRIFT = 10

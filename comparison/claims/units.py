@@ -147,7 +147,7 @@ def response_policies(setting: Setting) -> Claim:
         [Table("Simulated trials.", ["policy", "share right"], list(right.items()))],
         [
             Chart(
-                "Lines are the softmax, and dots the simulated choices.",
+                "Lines are the softmax, and dots the simulated choices. U and I coincide.",
                 "temperature",
                 "share of choices",
                 series,

@@ -5,9 +5,9 @@ from __future__ import annotations
 import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from miasuite.api.reported import check_report_folder, write_report
 from miasuite.comparison.plan import Plan
 from miasuite.comparison.samplers import (
     SamplerLike,
@@ -21,7 +21,7 @@ from miasuite.models.crossing import DEFAULT_CONTEXTS, Crossing, cross
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws, Sampler
 from miasuite.models.errors import InputError
-from miasuite.models.output import FilePath, check_writable, plain, provenance, to_json, write_texts
+from miasuite.models.output import FilePath, plain, provenance
 from miasuite.models.seeds import generator
 from miasuite.models.specification import Specification
 from miasuite.models.world import ModelOptions, World
@@ -105,8 +105,7 @@ def additivity(
         raise InputError("give --method or --sampler, not both")
     options = {} if method is None else method_cycles(method, plan.fixed_cycles)
     resolved = resolve_sampler(sampler)
-    files = [] if out is None else [Path(out) / "report.html", Path(out) / "results.json"]
-    check_writable(*files)
+    check_report_folder(out)
     specification, crossing = _design(World(**model), contexts)
 
     from miasuite.comparison.additivity import computed_interaction
@@ -137,12 +136,12 @@ def additivity(
             "additivity", None if method else seed, **settings, model=specification.describe()
         ),
     )
-    if files:
+    if out is not None:
         from miasuite.comparison.claims.charts import additivity_chart
         from miasuite.reports.networks import additivity_page
 
         page = additivity_page(result, additivity_chart(crossing, measured, name))
-        write_texts(dict(zip(files, (page, to_json(result.to_dict())), strict=True)))
+        write_report(out, page, result.to_dict())
     return result
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from miasuite.api.reported import check_report_folder, write_report
 from miasuite.models.errors import InputError, number_within, whole_number
 from miasuite.models.limits import DEFAULT_SEED, MAX_TRIALS
-from miasuite.models.output import FilePath, check_writable, plain, provenance, to_json, write_texts
+from miasuite.models.output import FilePath, plain, provenance
 from miasuite.models.progress import notice
 from miasuite.models.seeds import generator
 
@@ -100,8 +100,7 @@ def perceptron(
     number_within("the smoothing", smoothing, 0, 1e6)
     schedule = _schedule(training, trials, learning_rate)
     rng = generator(seed, "perceptron")
-    files = [] if out is None else [Path(out) / "report.html", Path(out) / "results.json"]
-    check_writable(*files)
+    check_report_folder(out)
 
     from miasuite.models.contingency_file import read_contingency
     from miasuite.network.perceptron import bayes, descent
@@ -138,7 +137,7 @@ def perceptron(
     )
     for warning in result.warnings:
         notice(warning)
-    if files:
+    if out is not None:
         from miasuite.comparison.claims.charts import cues_chart, weights_chart
         from miasuite.reports.networks import perceptron_page
 
@@ -146,8 +145,7 @@ def perceptron(
             cues_chart(table, answers, "The probability of the outcome for each pattern of cues."),
             weights_chart(table, steps, path, closed_form, "trials" if schedule else "epochs"),
         ]
-        texts = perceptron_page(result, charts), to_json(result.to_dict())
-        write_texts(dict(zip(files, texts, strict=True)))
+        write_report(out, perceptron_page(result, charts), result.to_dict())
     return result
 
 

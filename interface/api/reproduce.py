@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
+from miasuite.api.repeating import command_line
+from miasuite.api.reported import check_report_folder, write_report
 from miasuite.comparison.claims.catalogue import CLAIMS, measure
 from miasuite.comparison.claims.claim import Claim
 from miasuite.models.errors import InputError, whole_number
 from miasuite.models.limits import DEFAULT_SEED, DEFAULT_TRIALS, MAX_SEED, MAX_THREADS
-from miasuite.models.output import FilePath, check_writable, plain, provenance, to_json, write_texts
+from miasuite.models.output import FilePath, plain, provenance
 from miasuite.models.progress import progress
 
 TRIALS = (5_000, 1_000_000)
@@ -62,8 +63,7 @@ def reproduce(
     whole_number("the seed", seed, 0, MAX_SEED)
     if threads is not None:
         whole_number("the number of threads", threads, 1, MAX_THREADS)
-    files = [] if out is None else [Path(out) / "report.html", Path(out) / "results.json"]
-    check_writable(*files)
+    check_report_folder(out)
 
     from miasuite.comparison.claims.setting import Setting, english
 
@@ -74,12 +74,9 @@ def reproduce(
             advance(1)
     record = provenance("reproduce", seed, trials=trials, model=english().describe())
     result = Reproduction(claims, record)
-    if files:
+    if out is not None:
         from miasuite.reports.networks import reproduce_page
 
-        command = " ".join(
-            ["miasuite reproduce", *asked, f"--trials {trials} --seed {seed} --out DIR"]
-        )
-        texts = reproduce_page(claims, record, command), to_json(result.to_dict())
-        write_texts(dict(zip(files, texts, strict=True)))
+        command = command_line("reproduce", asked, {"trials": trials, "seed": seed, "out": "DIR"})
+        write_report(out, reproduce_page(claims, record, command), result.to_dict())
     return result

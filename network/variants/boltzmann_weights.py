@@ -60,13 +60,15 @@ def lifting_constants(prior: Floats, sent_up: Floats) -> Floats:
     # The fit starts with every letter pool on. From the other side it crawls at low temperatures.
     either = sent_up.copy()
     for _ in range(_ROUNDS):
-        letters = either.sum(axis=0)
+        before, letters = constants.copy(), either.sum(axis=0)
         constants[0] = log_odds + letters[-1] - logsumexp(prior + letters[:-1])
         words = np.append(prior + constants[0], 0.0)
         for p, sent in enumerate(sent_up):
             others = words + either.sum(axis=0) - either[p]
             constants[p + 1] = log_odds + logsumexp(others) - logsumexp(others + sent)
             either[p] = np.logaddexp(0, constants[p + 1] + sent)
+        if np.allclose(constants, before, rtol=0, atol=0.01):
+            break
     return constants
 
 

@@ -33,7 +33,7 @@ _DETERMINISTIC = {
 }
 _STOCHASTIC = {
     "annealed": ("annealed", 1_000),
-    "random-order": ("random_order", 1_000),
+    "random-order": ("random_order", 2_000),
     "build-up": ("build_up", 1_000),
     "boltzmann": ("boltzmann", 10),
     "ia-input-noise": ("ia_input_noise", 40),
