@@ -63,14 +63,16 @@ def _sweep_figures(
     sides = sides_of(summary)
     span = _span(summary, [f"{side}_{measure}" for side in sides])
     panels = _split(summary, _group_names(summary, others, named=True))
-    figures, most_groups = [], 0
+    figures: list[tuple[str, str]] = []
+    most_groups = 0
     for name, panel in islice(panels.items(), _PANELS):
         groups = _split(panel, _group_names(panel, by))
         most_groups = max(most_groups, len(groups))
         source = along_factor(
             dict(islice(groups.items(), len(PALETTE))), along, measure, title, span
         )
-        figures.append((source, f"{title} by {along.replace('_', ' ')}, with {name}."))
+        caption = f"{title} by {along.replace('_', ' ')}"
+        figures.append((source, f"{caption}, with {name}." if others else f"{caption}."))
     return figures, len(panels) > _PANELS or most_groups > len(PALETTE)
 
 

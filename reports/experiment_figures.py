@@ -39,7 +39,8 @@ def along_factor(
     drawing = canvas(height=3.0 + 0.15 * (len(groups) // 2))
     axes = drawing.subplots()
     places, is_scale = _places(axes, next(iter(groups.values()))[factor].tolist())
-    order, handles = np.argsort(places), []
+    order = np.argsort(places)
+    handles: list[Any] = []
     for place, (rows, colour, marker) in enumerate(
         zip(groups.values(), PALETTE, _MARKERS, strict=False)
     ):

@@ -32,9 +32,10 @@ def read(tmp_path):
         "Д 1 0 1\nЖ 0 1 1\n",
         "a;b;c;Letter\nTRUE;no;1,0;Д\nfalse;yes;1;Ж\n",
         "letter,name,a,b,c\nД,de,1,0,1\nЖ,zhe,0,1,1\n",
+        "letter,a,b,c\nД,1.0E+00,0,1\nЖ,0.00,1,1\n",
         "letter,features\nД,101\nЖ,011\n",
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_layouts_without_geometry(read, text):
     font = read(text)
@@ -59,6 +60,7 @@ def test_the_built_in_segment_names_bring_their_geometry():
     [
         ("letter,a\nД,1\nЖ,2\n", "row 3: '2' under 'a' must be 1"),
         ("letter,a,b\nД,1,0\nЖ,0,\n", "row 3: the empty cell under 'b'"),
+        ("letter,a,b\nД,1,2\nЖ,0,3\n", "row 2: '2' under 'b'"),
         ("letter,a\nД,1\nд,0\n", "row 3: 'д' .* repeats row 2"),
         ("letter,a\nД,1\nCH,0\n", "row 3: 'CH' .* one character"),
         ("letter,a\nД,1\n_,0\n", "'_' is no letter"),
@@ -67,7 +69,7 @@ def test_the_built_in_segment_names_bring_their_geometry():
         ("letter\nД\nЖ\n", "a column of 0s and 1s"),
         ("letter,a\n" + "Д,1\n" * 1005, "past the limits"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_refusals(read, text, message):
     with pytest.raises(InputError, match=message):

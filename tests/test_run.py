@@ -1,4 +1,4 @@
-"""Experiments: the items, the measures, random viewing, settling, and the files that are written."""
+"""Experiments: the items, the measures, random viewing, settling, and the files written."""
 
 import base64
 import re
@@ -171,7 +171,7 @@ def test_names_stay_text_in_the_table_and_the_report(cli, sweep):
     ("row", "message"),
     [
         ("WO[RK,,,", "bracket"),
-        (",1,W,C", "0 positions"),
+        (",1,W,C", "empty cell"),
         ("WORK,0,W,C", "from 1 to 4, not '0'"),
         ("WORK,5,W,C", "from 1 to 4, not '5'"),
         ("WORK,,K,D", "needs a position"),

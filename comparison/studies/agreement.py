@@ -1,6 +1,6 @@
 """Whether a network's trials show that it had settled, at a cost that suits 10,000 items.
 
-The exact law of settling can take far longer than an item's trials, and has no counterpart when each
+The exact law of settling can take longer than an item's trials, and has no counterpart when each
 trial has its own view. So a few probabilities are watched: those of the likeliest words, of all
 other words together, and of the target and the foil. The KL of each, as a two-way split, is a
 lower bound on the KL of the joint state. Clopper-Pearson intervals stay valid when the trials'

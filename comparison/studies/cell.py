@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextvars import Context
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import reduce
 from operator import add
 from typing import Any
@@ -154,8 +154,8 @@ def _cycles_by_pilots(cell: Cell, item: Item, exact: Tally, go_on: Callable[[], 
 
 def _trials(cell: Cell, item: Item, cycles: int, purpose: str, go_on: Callable[[], None]) -> Tally:
     plan, network = cell.plan, Network.from_specification(cell.specification)
-    key = (purpose, item.display.text, item.repeat, *astuple(cell.condition)[:-1], cycles)
-    rng = generator(plan.seed, "run", *key)
+    settings = map(str, astuple(replace(cell.condition, cycles=cycles)))
+    rng = generator(plan.seed, "run", purpose, item.display.text, item.repeat, *settings)
 
     def run(display: Any, trials: int) -> Tally:
         go_on()

@@ -58,8 +58,8 @@ def _connect(distributed: Any, address: str) -> Any:
         return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, AssertionError, RuntimeError) as error:
         raise InputError(
-            f"cannot reach a Dask scheduler at {address} ({str(error) or 'no answer'}); check that it "
-            "is running and that the address is like tcp://HOST:8786"
+            f"cannot reach a Dask scheduler at {address} ({str(error) or 'no answer'}); "
+            "check that it is running and that the address is like tcp://HOST:8786"
         ) from None
 
 

@@ -58,7 +58,7 @@ class Design:
 
     @cached_property
     def _models(self) -> dict[tuple[str, int], Specification]:
-        """By prior and length. They hold numbers alone, so workers need none of the user's files."""
+        """By prior and length. They hold numbers alone, so workers need no files."""
         models = {}
         for length in self._by_length:
             lexicon = self._lexicon(length)

@@ -97,6 +97,8 @@ def _items(table: Table, roles: dict[str, str], font: Font) -> tuple[Item, ...]:
     seen: Counter[str] = Counter()
     items = []
     for row, text, position, target, foil in zip(table.frame.index, *cells, strict=True):
+        if not text:
+            raise table.error(row, roles["display"], "is no display; fill it in or delete the row")
         try:
             display = Display.parse(text, font)
             probe = _probe(display, position, fold_case(target), fold_case(foil), font)

@@ -64,7 +64,8 @@ class Sweep:
     def of(cls, given: Mapping[str, Any]) -> "Sweep":
         """`given` has a value, a list, or the text of a list or a range, for each of `FACTORS`."""
         priors = _priors(given["prior"])
-        levels = {"prior": list(priors)} | {f: _levels(f, given[f]) for f in FACTORS[1:]}
+        levels: dict[str, list[Any]] = {"prior": list(priors)}
+        levels |= {factor: _levels(factor, given[factor]) for factor in FACTORS[1:]}
         for factor, values in levels.items():
             if not values:
                 raise InputError(f"{_option(factor)} needs at least one value")

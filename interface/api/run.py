@@ -23,6 +23,7 @@ from miasuite.models.output import (
     write_texts,
 )
 from miasuite.models.priors import PriorLike
+from miasuite.models.progress import notice
 from miasuite.models.world import World
 
 # One value, several, or text such as "0.8,0.9" or "0.5:2:0.25".
@@ -130,7 +131,13 @@ def run(
 
     design = Design(world, table, sweep, plan, exact_only)
     checkpoint = None if out is None else Checkpoint.beside(Path(out))
-    tidy = results.tidy_table(table, sweep, trials, run_design(design, checkpoint, scheduler))
+    try:
+        finished = run_design(design, checkpoint, scheduler)
+    except KeyboardInterrupt:
+        if checkpoint is not None and checkpoint.folder.exists():
+            notice(f"Finished cells are in {checkpoint.folder}; the same command resumes")
+        raise
+    tidy = results.tidy_table(table, sweep, trials, finished)
     results.note_unsettled(tidy)
     experiment = Experiment(tidy, results.summarise(tidy, groups), groups, design.provenance("run"))
     if out is not None and checkpoint is not None:

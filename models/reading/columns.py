@@ -78,7 +78,7 @@ def frequency_column(table: Table, asked: str | None, words: str) -> Choice | No
 
 
 def scale_of(table: Table, column: str, asked: str | None) -> str:
-    """One of `SCALES`, `log10(count + 1)`, or `frequency` for a plain one that may have decimals."""
+    """One of `SCALES`, `log10(count + 1)`, or `frequency` for a plain one with any decimals."""
     stated = None if asked is None else _split_scale(table, asked)[1]
     if stated:
         return "frequency" if stated == "count" else stated

@@ -2,19 +2,25 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from miasuite.models.errors import InputError
 from miasuite.models.font import RUMELHART_SIPLE, Font, Segment, fold_case
 from miasuite.models.limits import MAX_FEATURES, MAX_LETTERS
 from miasuite.models.progress import notice
+from miasuite.models.reading.numbers import is_number, parse_number
 from miasuite.models.reading.table import Table, listing, read_table
 
 _LETTER = ("letter", "letters", "character", "char", "symbol", "glyph")
 _ENDS = ("x1", "y1", "x2", "y2")
-_MARKS = {
-    **dict.fromkeys(["1", "1.0", "1,0", "true", "yes"], True),
-    **dict.fromkeys(["0", "0.0", "0,0", "false", "no"], False),
+_MARKS: dict[object, bool] = {
+    1: True,
+    "true": True,
+    "yes": True,
+    0: False,
+    "false": False,
+    "no": False,
 }
 
 
@@ -64,9 +70,9 @@ def _letters(table: Table, column: str) -> tuple[str, ...]:
 
 
 def _feature_columns(table: Table, column: str) -> tuple[str, ...]:
-    """The columns of marks. One in which no cell is a mark holds names or notes."""
+    """The columns of marks. One with text, and no mark or number, holds names or notes."""
     others = [name for name in table.frame if name != column]
-    features = [name for name in others if table.frame[name].str.lower().isin(_MARKS).any()]
+    features = [name for name in others if not _is_notes(table.frame[name].tolist())]
     if not features:
         raise InputError(f"font {table.name} needs a column of 0s and 1s for each feature")
     if notes := [name for name in others if name not in features]:
@@ -74,8 +80,19 @@ def _feature_columns(table: Table, column: str) -> tuple[str, ...]:
     return tuple(features)
 
 
+def _is_notes(cells: list[str]) -> bool:
+    return any(cells) and not any(is_number(cell) or cell.lower() in _MARKS for cell in cells)
+
+
+@lru_cache(maxsize=64)
+def _mark(text: str) -> bool | None:
+    return _MARKS.get(
+        parse_number(text.replace(",", "."), ".") if is_number(text) else text.lower()
+    )
+
+
 def _marks(table: Table, feature: str) -> list[bool]:
-    marks = table.frame[feature].str.lower().map(_MARKS)
+    marks = table.frame[feature].map(_mark)
     if marks.isna().any():
         raise table.error(marks.isna().idxmax(), feature, "must be 1 (present) or 0 (absent)")
     return list(marks)

@@ -152,7 +152,7 @@ def _unaccented(character: str) -> str:
     """É to E and Ø to O. ß and Œ stay, since two letters would change the word's length."""
     if unicodedata.combining(character):
         return ""
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if marks and all(map(unicodedata.combining, marks)):
         return base
     try:
