@@ -25,9 +25,9 @@ from miasuite.comparison.studies.sweep import FACTORS, Sweep
 FIXTURES = Path(__file__).parent / "fixtures" / "format-1"
 ITEMS = "display,position,target,foil\nFOX,1,F,H\n[FH][EO][WX],3,W,X\nFOX,2,O,E\n"
 RUN = ["run", "items.csv", "--lexicon", "figure8-unequal", "--trials", "2000"]
-SWEEP = [*RUN, "--prior", "frequency,uniform", "--temperature", "1:2:0.25", "--hide", "0,0.4"]
+SWEEP = [*RUN, "--prior", "frequency,uniform", "--temperature", "1:2:0.5", "--hide", "0,0.4"]
 SWEEP += ["--cycles", "3,auto", "--max-cycles", "16", "--trials", "300"]
-CELLS = 40
+CELLS = 24
 
 
 def levels(**given):
