@@ -29,7 +29,10 @@ def gradient_seconds(path):
     world = World()
     likelihood = Likelihood(read_experiment(path, world), world, as_prior("frequency"))
     point = np.array([0.6, 0.95, 0.95, 0.02])
-    return min(timeit.repeat(lambda: likelihood(point), number=1, repeat=50))
+    return (
+        min(timeit.repeat(lambda: likelihood(point), timer=time.process_time, number=5, repeat=20))
+        / 5
+    )
 
 
 def run_fit(path, priors):

@@ -11,6 +11,7 @@ import xarray as xr
 import miasuite
 from miasuite import InputError
 from miasuite.models.factors import without_c_compiler
+from miasuite.models.fitting.settings import Sampling
 
 with without_c_compiler():
     import pymc as pm
@@ -18,6 +19,7 @@ with without_c_compiler():
     from miasuite.comparison.arviz_adapter import az
     from miasuite.comparison.studies.fit import Estimate, diagnose
     from miasuite.comparison.studies.fit_loo import conclude, rank
+    from miasuite.models.fitting.nuts import run_nuts
 
 KNOWN = {"letter_reliability": 0.95, "feature_reliability": 0.95}
 SHORT = {"chains": 2, "tune": 40, "draws": 60, "threads": 1}
@@ -70,6 +72,7 @@ def test_a_short_fit_is_called_unreliable_in_the_report(fit, folder):
     assert json.loads((folder / "results.json").read_text()) == fit.to_dict()
 
 
+@pytest.mark.filterwarnings("ignore:Estimated shape parameter")
 def test_a_saved_fit_gives_arviz_the_same_elpd(fit, folder):
     saved = az.from_netcdf(folder / "fit-power.nc")
     loo = az.loo(saved)
@@ -114,6 +117,20 @@ def test_displays_alone_are_fitted_alike_on_any_number_of_threads():
     assert one.provenance["settings"]["parameters"]["exponent"] == "Uniform(1.5, 3)"
 
 
+@pytest.mark.parametrize("steps", [5, 60, 150])
+def test_an_interrupted_fit_is_not_passed_off_as_a_whole_one(rng, steps):
+    countdown = iter(range(steps, -1, -1))
+
+    def advance(_):
+        if not next(countdown):
+            raise KeyboardInterrupt
+
+    with pm.Model() as model:
+        pm.Normal("exponent")
+    with pytest.raises(KeyboardInterrupt):
+        run_nuts(model, Sampling(**SHORT), rng, advance)
+
+
 def test_simulate_writes_what_fit_reads(cli, tmp_path):
     model = ("--lexicon", "figure8-unequal")
     assert cli("simulate", *model, "--trials", 30, "--out", "t.csv").status == 0
@@ -128,6 +145,8 @@ def test_simulate_writes_what_fit_reads(cli, tmp_path):
     ]
     assert result["fits"]["frequency"]["elpd"] == pytest.approx(np.log(exact).sum())
     assert "cannot separate" in cli("fit", "t.csv", *model, *priors, *FIXED, "--out", "out").out
+    saved = az.from_netcdf(tmp_path / "out/fit-frequency.nc")
+    assert json.loads(saved.attrs["miasuite"])["fit"] == result["fits"]["frequency"]
     assert (tmp_path / "out/fit-power-0.99.nc").is_file()
 
 

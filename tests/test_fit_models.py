@@ -98,9 +98,13 @@ def test_the_likelihood_equals_the_explicit_model(columns, parameters, options):
 def test_the_likelihood_holds_over_many_displays_and_words():
     trials = miasuite.simulate(trials=70, nonword_probability=0.1).to_frame()
     trials.loc[0, "response"] = "<nonword>"
-    found = likelihood_of(trials, World(nonword_probability=0.1))(np.array([1, 0.95, 0.95, 0.1]))
-    exact = by_reference(trials, 1, 0.95, 0.95, 0.1, nonword_probability=0.1)
-    np.testing.assert_allclose(found[:, 0], list(exact), atol=1e-10)
+    likelihood = likelihood_of(pd.concat([trials] * 15), World(nonword_probability=0.1))
+    assert len(likelihood.blocks) > 1
+    exact = list(by_reference(trials, 1, 0.95, 0.95, 0.1, nonword_probability=0.1))
+    point = np.array([1, 0.95, 0.95, 0.1])
+    np.testing.assert_allclose(likelihood(point)[:, 0], exact * 15, atol=1e-10)
+    found = likelihood_of(trials, World(nonword_probability=0.1))(point)
+    np.testing.assert_allclose(found[:, 0], exact, atol=1e-10)
 
 
 def test_the_compiled_gradient_equals_pytensors():
@@ -162,8 +166,8 @@ def test_replicated_responses_follow_the_likelihood(rng, position):
     each = pd.DataFrame({"display": "F[EO]_", "response": pool, "position": position})
     chances = np.exp(likelihood_of(each, world)(parameters)[:, 0])
     assert chances.sum() == pytest.approx(1)
-    (many,) = likelihood_of(each.iloc[[0] * 10_000], world).blocks
-    responses = fit_predictive._new_responses(many, parameters, rng)
+    parts = likelihood_of(each.iloc[[0] * 10_000], world).blocks
+    responses = np.concatenate([fit_predictive._new_responses(p, parameters, rng) for p in parts])
     assert_counts_follow(np.bincount(responses, minlength=len(pool)), chances)
 
 

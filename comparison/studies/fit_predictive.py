@@ -109,7 +109,7 @@ def _new_responses(part: BlockLikelihood, parameters: Floats, rng: np.random.Gen
     """A word from each posterior and, where a position is probed, a letter given that word."""
     exponent, c_letter, c_feature, lapse = parameters.tolist()
     support = np.ascontiguousarray(part.letter_sums(c_letter, c_feature)[0][..., 0])
-    prior, probed = np.exp(part.log_weights(exponent)[0]), part.letter_trials
+    prior, probed = np.exp(part.pool.log_weights(exponent)[0]), part.letter_trials
     points = rng.random(len(part.block.trials))
     responses = _draw_words(prior, support, part.shown, part.spellings, points)
     weights = _letters_given(part, responses[probed], c_letter, c_feature)
@@ -152,7 +152,7 @@ def _letters_given(part: BlockLikelihood, words: Ints, c_letter: float, c_featur
 def _new_displays(part: BlockLikelihood, parameters: Floats, rng: np.random.Generator) -> Ints:
     exponent, c_letter, c_feature, _ = parameters.tolist()
     world = replace(part.specification, letter_reliability=c_letter, feature_reliability=c_feature)
-    prior = np.exp(part.log_weights(exponent)[0])
+    prior = np.exp(part.pool.log_weights(exponent)[0])
     words = rng.choice(len(prior), size=len(part.block.trials), p=prior / prior.sum())
     values = draw_features(world, draw_letters(world, words, rng), 1.0, rng)
     return np.where(part.block.values == UNOBSERVED, UNOBSERVED, values)

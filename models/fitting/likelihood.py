@@ -1,5 +1,7 @@
 """The log likelihood of each trial, and its gradient, with words and letters summed out."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -15,6 +17,8 @@ from miasuite.models.specification import Specification
 from miasuite.models.world import World
 
 _ANY_LETTER = -1
+# Trials summed at once. The tables of many more leave the cache, and each trial then costs more.
+_PART = 512
 
 
 class Likelihood:
@@ -22,10 +26,10 @@ class Likelihood:
 
     def __init__(self, experiment: Experiment, world: World, prior: Prior) -> None:
         self.count = len(experiment.rows)
-        self.blocks = [
-            BlockLikelihood(block, replace(world.specification(block.length), prior=prior))
-            for block in experiment.blocks
-        ]
+        self.blocks: list[BlockLikelihood] = []
+        for block in experiment.blocks:
+            pool = WordPool(replace(world.specification(block.length), prior=prior))
+            self.blocks += [BlockLikelihood(part, pool) for part in _parts(block)]
 
     def __call__(self, parameters: Floats) -> Floats:
         """From the values of `PARAMETERS` to shape (trial, 5): the log likelihood, then its
@@ -41,23 +45,19 @@ class Likelihood:
         return result
 
 
-class BlockLikelihood:
-    """The trials of one word length. What does not depend on the parameters is worked out once.
+def _parts(block: Block) -> Iterator[Block]:
+    """Equal displays are kept together, since they are summed only once within a part."""
+    kinds = np.unique(block.values.reshape(len(block.trials), -1), axis=0, return_inverse=True)[1]
+    for rows in np.array_split(np.argsort(kinds.ravel()), math.ceil(len(kinds) / _PART)):
+        responses = None if block.responses is None else block.responses[rows]
+        yield Block(block.trials[rows], block.values[rows], block.positions[rows], responses)
 
-    p(letter at a position | display) is a ratio of two sums over words: one in which that position
-    is held to the letter, and one in which it is free. So a letter report adds a second display.
-    """
 
-    def __init__(self, block: Block, specification: Specification) -> None:
-        self.block, self.specification = block, specification
-        self.power = 1 / specification.temperature
-        self.word_trials = np.flatnonzero(block.positions == WHOLE_WORD)
-        self.letter_trials = np.flatnonzero(block.positions != WHOLE_WORD)
-        self._index_words()
-        self._index_displays()
+class WordPool:
+    """The units of the word pool, also in the sorted order that `word_sums` needs."""
 
-    def _index_words(self) -> None:
-        specification = self.specification
+    def __init__(self, specification: Specification) -> None:
+        self.specification, self.power = specification, 1 / specification.temperature
         known = specification.log_prior[: len(specification.spellings)]
         self.log_allowed = log(known > -np.inf)
         self.base = np.where(known > -np.inf, known, 0.0)
@@ -68,6 +68,33 @@ class BlockLikelihood:
         self.order = np.lexsort(self.spellings.T[::-1])
         self.sorted = self.spellings[self.order]
         self.shared = np.append((self.sorted[1:] == self.sorted[:-1]).cumprod(1).sum(1), 0)
+
+    def log_weights(self, exponent: float) -> tuple[Floats, Floats]:
+        """log p(w) / T for each unit in the word pool, and its derivative by the exponent."""
+        known = log_probabilities(exponent * self.base + self.log_allowed)
+        slope = self.base - (np.exp(known) * self.base).sum()
+        if other := self.specification.nonword_probability:
+            known, slope = np.append(known + np.log1p(-other), np.log(other)), np.append(slope, 0.0)
+        return self.power * known, self.power * slope
+
+
+class BlockLikelihood:
+    """Some trials of one word length. What does not depend on the parameters is worked out once.
+
+    p(letter at a position | display) is a ratio of two sums over words: one in which that position
+    is held to the letter, and one in which it is free. So a letter report adds a second display.
+    """
+
+    def __init__(self, block: Block, pool: WordPool) -> None:
+        self.block, self.pool = block, pool
+        self.specification, self.spellings, self.power = (
+            pool.specification,
+            pool.spellings,
+            pool.power,
+        )
+        self.word_trials = np.flatnonzero(block.positions == WHOLE_WORD)
+        self.letter_trials = np.flatnonzero(block.positions != WHOLE_WORD)
+        self._index_displays()
 
     def _index_displays(self) -> None:
         block, letter_trials = self.block, self.letter_trials
@@ -88,12 +115,12 @@ class BlockLikelihood:
 
     def __call__(self, exponent: float, c_letter: float, c_feature: float, lapse: float) -> Floats:
         """Shape (trial, 5), as in `Likelihood`."""
-        count, responses = len(self.block.trials), self.block.responses
+        count, responses, pool = len(self.block.trials), self.block.responses, self.pool
         sums, log_scale = self.letter_sums(c_letter, c_feature)
-        log_weight, slope = self.log_weights(exponent)
-        weight = np.exp(log_weight)[self.order]
+        log_weight, slope = pool.log_weights(exponent)
+        weight = np.exp(log_weight)[pool.order]
         totals = word_sums(
-            sums, self.distinct, self.sorted, self.shared, weight, weight * slope[self.order]
+            sums, self.distinct, pool.sorted, pool.shared, weight, weight * slope[pool.order]
         )
         totals[:, 1:] /= totals[:, :1]
         totals[:, 0] = np.log(totals[:, 0]) + log_scale[self.distinct].sum(axis=1)
@@ -115,14 +142,6 @@ class BlockLikelihood:
 
     def letter_sums(self, c_letter: float, c_feature: float) -> tuple[Floats, Floats]:
         return letter_sums(self.disagreeing, self.seen, self.only, c_letter, c_feature, self.power)
-
-    def log_weights(self, exponent: float) -> tuple[Floats, Floats]:
-        """log p(w) / T for each unit in the word pool, and its derivative by the exponent."""
-        known = log_probabilities(exponent * self.base + self.log_allowed)
-        slope = self.base - (np.exp(known) * self.base).sum()
-        if other := self.specification.nonword_probability:
-            known, slope = np.append(known + np.log1p(-other), np.log(other)), np.append(slope, 0.0)
-        return self.power * known, self.power * slope
 
 
 def with_lapse(log_posterior: Floats, lapse: float, guess: Floats) -> Floats:

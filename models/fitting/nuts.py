@@ -17,12 +17,26 @@ _ITERATIONS_WORTH_COMPILING = 1_000
 _STATISTICS = ("diverging", "energy", "lp", "n_steps", "step_size", "tree_depth")
 
 
+class _Interrupted(Exception):
+    pass
+
+
 def run_nuts(
     model: Any, sampling: Sampling, rng: np.random.Generator, advance: Callable[[float], None]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The draws of each free parameter and the sampler's statistics, each (chain, draw)."""
+    steps = np.zeros(sampling.chains, dtype=int)
+    length = sampling.tune + sampling.draws
+
+    def count(trace: Any, draw: Any) -> None:
+        # PyMC swallows an interrupt. On one core it then goes on to the next chain.
+        if sampling.cores == 1 and (steps[: draw.chain] < length).any():
+            raise _Interrupted
+        steps[draw.chain] += 1
+        advance(1)
+
     interpreted = Mode(linker="py", optimizer="fast_compile")
-    is_long = sampling.chains * (sampling.tune + sampling.draws) >= _ITERATIONS_WORTH_COMPILING
+    is_long = sampling.chains * length >= _ITERATIONS_WORTH_COMPILING
     with warnings.catch_warnings(), pytensor.config.change_flags(cxx="", mode="FAST_COMPILE"):
         for message in ("Numba will use object mode", "Loop fusion failed"):
             warnings.filterwarnings("ignore", message)
@@ -41,7 +55,7 @@ def run_nuts(
                 # Deep trees before the step size is tuned took two thirds of all gradients.
                 nuts={"early_max_treedepth": 3},
                 compile_kwargs={"mode": "NUMBA" if is_long else interpreted},
-                callback=lambda **_: advance(1),
+                callback=count,
                 quiet=True,
                 progressbar=False,
                 compute_convergence_checks=False,
@@ -51,9 +65,10 @@ def run_nuts(
                 "the fit cannot start: the trials have probability 0 at the centre of the "
                 "parameters' priors; keep the priors of reliabilities and lapse inside 0 to 1"
             ) from None
-    if data.posterior.sizes["chain"] < sampling.chains or (
-        data.posterior.sizes["draw"] < sampling.draws
-    ):
-        raise KeyboardInterrupt  # PyMC swallows it, and returns the draws that it has
+        except (_Interrupted, ValueError) as error:
+            if not isinstance(error, _Interrupted) and "Not enough samples" not in str(error):
+                raise
+    if (steps < length).any():
+        raise KeyboardInterrupt
     draws = {variable.name: data.posterior[variable.name].values for variable in model.free_RVs}
     return draws, {name: data.sample_stats[name].values for name in _STATISTICS}
