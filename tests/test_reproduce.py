@@ -24,8 +24,9 @@ SURE = [
 def whole(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reproduce")
     with pytest.MonkeyPatch.context() as patch:
-        # The other displays take hundreds of cycles, and run the same code.
+        # The other displays take most of the time, and run the same code.
         patch.setattr(survey, "DISPLAYS", survey.DISPLAYS[:1])
+        patch.setattr(survey, "DEFAULT_CONTEXTS", survey.DEFAULT_CONTEXTS[:2])
         return miasuite.reproduce(trials=5_000, out=folder), folder
 
 

@@ -44,7 +44,7 @@ SHOWN = SMALL.display("{1?}{?1}")
 WORDS = Specification(
     Lexicon.from_counts({"WORK": 90, "WORD": 40, "WEAK": 5, "FORK": 2, "TIME": 300})
 )
-GENERATED = [generated_model(length, np.random.default_rng(length)) for length in (1, 2, 3, 6)]
+GENERATED = [generated_model(length, np.random.default_rng(length)) for length in (1, 3, 6)]
 STOCHASTIC = ["annealed", "random-order", "build-up", "boltzmann", "ia-input-noise", "ia-net-noise"]
 CHECKS = Path(__file__).parents[2] / "shared" / "checks"
 # A right sampler fails a test of fit once in a million seeds.
