@@ -19,7 +19,7 @@ from miasuite.models.arrays import Floats, Ints
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws, Sampler
 from miasuite.models.errors import InputError
-from miasuite.models.progress import progress
+from miasuite.models.progress import progress, quiet
 from miasuite.models.reference import Reference, exact_reference
 from miasuite.models.seeds import generator
 from miasuite.models.simulation import simulate_paths
@@ -84,7 +84,7 @@ def rank_tests(
     """Each display gets `plan.trials` draws, thinned evenly to 99 at most."""
     ranked = min(plan.trials, RANKED_DRAWS)
     ranks: dict[str, list[int]] = {}
-    with progress("calibration", len(cases)) as advance:
+    with progress("calibration", len(cases)) as advance, quiet():
         for number, case in enumerate(cases):
             rng = generator(plan.seed, "ranks", number)
             draws = call_sampler(sampler, specification, case.display, plan, rng)

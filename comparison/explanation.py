@@ -78,6 +78,8 @@ def _finding(judgement: Judgement, tolerance: float) -> str:
         return f"KL lies between {kl.lower:.2g} and {kl.upper:.2g}, on both sides of {limit}."
     if checks["goodness"] != PASS:
         return f"KL over the cells is within {limit}, but mean goodness may be outside its margin."
+    if checks.get("rare_state", PASS) != PASS:
+        return f"KL over the cells is within {limit}, but a very rare state was drawn repeatedly."
     return f"KL over the cells is within {limit}, but that is not enough here."
 
 

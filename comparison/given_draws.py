@@ -163,7 +163,7 @@ def _from_table(source: Any, specification: Specification) -> Draws:
             raise InputError(f"{table.name}, row {blank.idxmax()}: the chain is missing")
         chains, draw = pd.factorize(frame[chain])[0], table.find("draw")
         frame = frame.iloc[np.lexsort([table.numbers(draw), chains] if draw else [chains])]
-        lengths = tuple(np.bincount(chains))
+        lengths = tuple(np.bincount(chains).tolist())
     words, letters = (frame[column].to_numpy(object) if column else None for column in columns)
     draws = _Decoder(specification, table.name, frame.index).draws(words, letters, lengths)
     if not hasattr(source, "columns"):

@@ -18,6 +18,8 @@ from miasuite.models.law import JointLaw
 PASS, FAIL, UNSURE = "pass", "fail", "unsure"
 # The chance that a guard accuses exact draws. It is small, because it adds to the KL test's own.
 _FALSE_ALARM = 0.0005
+# Each step towards a bound that sets its own level at least halves the error in its log.
+_REFINEMENTS = 12
 
 
 @dataclass(frozen=True)
@@ -66,20 +68,20 @@ def _largest_shift(law: JointLaw, mean: float, sign: float, tolerance: float) ->
     return float(np.nanmin(bounds))
 
 
-def rare_state_kl(counts: Ints, log_p: Floats) -> float:
-    """A lower bound on KL from the one most over-drawn state, for independent draws.
+def rare_state_check(counts: Ints, log_p: Floats, tolerance: float) -> str:
+    """Does one over-drawn state take KL over the tolerance by itself? For independent draws.
 
-    A state is tested at a level in proportion to its probability, so the levels sum to the
+    A state's frequency q is bounded below at a level in proportion to q, so the levels sum to the
     false-alarm rate however many states there are.
     """
     draws = int(counts.sum())
-    suspects = np.argsort(
-        -np.where(np.log(counts / draws) > log_p, binary_kl(counts / draws, log_p), 0)
-    )[:50]
+    suspects = (counts > 1) & (counts > draws * np.exp(log_p))
+    suspects[suspects] = binary_kl(counts[suspects] / draws, log_p[suspects]) > tolerance
     share, log_p = counts[suspects] / draws, log_p[suspects]
-    level = _FALSE_ALARM * np.exp(log_p)
-    least = np.nan_to_num(clopper_pearson(share, draws, level)[0])
-    # Below the smallest float there is still P(count ≥ c) ≤ (e·n·q / c)^c.
-    chernoff = share * np.exp((np.log(_FALSE_ALARM) + log_p) / counts[suspects] - 1)
-    least = np.where(level > 1e-100, least, chernoff)
-    return float(np.where(least > np.exp(log_p), binary_kl(least, log_p), 0.0).max())
+    least = share
+    for _ in range(_REFINEMENTS):
+        least = clopper_pearson(share, draws, _FALSE_ALARM * least)[0]
+    if ((least > np.exp(log_p)) & (binary_kl(least, log_p) > tolerance)).any():
+        return FAIL
+    # Repeats of a state that should hardly occur once prove little, but they rule out a match.
+    return UNSURE if (draws * np.exp(log_p) < _FALSE_ALARM).any() else PASS

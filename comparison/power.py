@@ -1,31 +1,35 @@
 """The judge's own record: which check catches which fault, and how small an error it can see."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
-from scipy import special
 
 from miasuite.comparison.calibration import RANKED_DRAWS, Case, rank_tests
 from miasuite.comparison.cells import cells_for
+from miasuite.comparison.divergence import kl_divergence
 from miasuite.comparison.guards import FAIL
-from miasuite.comparison.intervals import TAIL
+from miasuite.comparison.intervals import Interval, kl_interval
 from miasuite.comparison.plan import Plan
 from miasuite.comparison.samplers import call_sampler
 from miasuite.comparison.verdict import LEAST_EVIDENCE, MATCH, MISMATCH, Judgement, judge
-from miasuite.models.arrays import log
+from miasuite.models.arrays import Floats, log
 from miasuite.models.draws import Draws, Sampler
 from miasuite.models.law import JointLaw
 from miasuite.models.progress import progress
 from miasuite.models.reference import Reference
 from miasuite.models.seeds import generator
+from miasuite.network.units import softmax
 
 EXACT = "exact draws"
 CHECKS = ("kl", "goodness", "rare_state", "word_marginal", "letter_marginals")
 DRAW_COUNTS = (100, 1_000, 10_000, 100_000, 1_000_000)
-_POWER = 0.99
+_SIMULATIONS, _MISSES_ALLOWED = 500, 5
+_TILTS = np.geomspace(0.001, 5, 511).tolist()
 
 
 @dataclass(frozen=True)
@@ -148,15 +152,27 @@ def _letter_laws(reference: Reference) -> list[JointLaw]:
     ]
 
 
-def sensitivity(references: Sequence[Reference], draws: int, tolerance: float) -> Sensitivity:
-    """From the noncentral chi-square law of the statistic."""
-    cells = max(len(cells_for(reference.law, draws, tolerance).log_p) for reference in references)
-    if cells < 2:
-        return Sensitivity(draws, cells, None, 0.0)
-    freedom, allowed = cells - 1, 2 * draws * tolerance
-    smallest = special.chndtrinc(special.chndtrix(1 - TAIL, freedom, allowed), freedom, 1 - _POWER)
-    matches = special.chdtr(freedom, special.chndtrix(TAIL, freedom, allowed))
-    possible = draws >= LEAST_EVIDENCE / tolerance and matches > 0.1
-    return Sensitivity(
-        draws, cells, float(smallest / (2 * draws)), float(matches) if possible else 0.0
-    )
+def sensitivity(references: Sequence[Reference], draws: int, plan: Plan) -> Sensitivity:
+    """By simulating the counts in the cells, with an error that raises and lowers them in turn."""
+    every = (cells_for(reference.law, draws, plan.tolerance) for reference in references)
+    cells = max(every, key=lambda each: len(each.log_p))
+    signs = np.resize([1.0, -1.0], len(cells.log_p))
+
+    def tilted(size: float) -> Floats:
+        return softmax(cells.log_p + size * signs)
+
+    def intervals(size: float) -> Iterator[Interval]:
+        rng = generator(plan.seed, "sensitivity", draws)
+        for counts in rng.multinomial(draws, tilted(size), _SIMULATIONS):
+            yield kl_interval(counts[None], cells, draws)
+
+    def caught(size: float) -> bool:
+        misses = (1 for interval in intervals(size) if interval.lower <= plan.tolerance)
+        return sum(islice(misses, _MISSES_ALLOWED + 1)) <= _MISSES_ALLOWED
+
+    place = bisect_left(_TILTS, True, key=caught)
+    smallest = kl_divergence(tilted(_TILTS[place]), cells.log_p) if place < len(_TILTS) else None
+    matches = 0
+    if draws >= LEAST_EVIDENCE / plan.tolerance:
+        matches = sum(interval.upper < plan.tolerance for interval in intervals(0.0))
+    return Sensitivity(draws, len(cells.log_p), smallest, matches / _SIMULATIONS)

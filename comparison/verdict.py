@@ -6,7 +6,14 @@ import numpy as np
 
 from miasuite.comparison.cells import Resolution, cells_for
 from miasuite.comparison.diagnostics import Diagnostics, diagnose
-from miasuite.comparison.guards import FAIL, PASS, UNSURE, Goodness, goodness_check, rare_state_kl
+from miasuite.comparison.guards import (
+    FAIL,
+    PASS,
+    UNSURE,
+    Goodness,
+    goodness_check,
+    rare_state_check,
+)
 from miasuite.comparison.intervals import Interval, binomial_kl, kl_interval
 from miasuite.models.arrays import Ints
 from miasuite.models.draws import Draws
@@ -22,7 +29,6 @@ LEAST_EVIDENCE = 5
 # Chains worth fewer draws cannot be cut into long batches, so they prove nothing.
 _LEAST_FOR_BATCHES = 200
 _BATCHES = (20, 50)
-_MOST_DRAWS_FORESEEN = 1e10
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,7 @@ def judge(
         "goodness": goodness.outcome,
     }
     if batch is None:
-        checks["rare_state"] = FAIL if rare_state_kl(counts, log_p) > tolerance else PASS
+        checks["rare_state"] = rare_state_check(counts, log_p, tolerance)
 
     verdict, cause = _decide(set(checks.values()), diagnostics, size, effective, tolerance)
     needed = None
@@ -125,9 +131,10 @@ def _decide(
 def draws_to_decide(law: JointLaw, kl: float, tolerance: float, more_than: float) -> int | None:
     """About how many independent draws would decide, 19 times in 20, if the true KL is `kl`."""
     for size in (step * 10**power for power in range(1, 11) for step in (1, 2, 5)):
-        if size <= more_than or size < LEAST_EVIDENCE / tolerance or size > _MOST_DRAWS_FORESEEN:
+        if size <= more_than or size < LEAST_EVIDENCE / tolerance:
             continue
-        cells, room = cells_for(law, size, tolerance), abs(tolerance - kl)
+        # The cells barely change past a million draws, and are slow to build.
+        cells, room = cells_for(law, min(size, 1_000_000), tolerance), abs(tolerance - kl)
         if cells.has_rare and kl < tolerance:
             log_rare = float(cells.log_p[-1])
             room -= binomial_kl(float(np.exp(log_rare)), size, log_rare).upper

@@ -89,6 +89,6 @@ def _notation(row: Ints, font: Font) -> str:
         return "_"
     letters = np.flatnonzero((font.matrix == row).all(axis=1))
     if len(letters):
-        return font.letters[letters[0]]
+        return font.letters[int(letters[0])]
     marks = {value: mark for mark, value in _MARKS.items()}
     return "." if (row == ABSENT).all() else "{" + "".join(marks[v] for v in row.tolist()) + "}"

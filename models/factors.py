@@ -13,10 +13,13 @@ from typing import Any
 import numpy as np
 
 from miasuite.models.arrays import Floats, Ints, frozen
+from miasuite.models.errors import InputError
 from miasuite.models.specification import Specification
 
 # Values evaluated at once, which bounds the graph's working memory.
 _CHUNK = 2_000_000
+
+_Axes = tuple[int | None, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,24 +76,24 @@ def read_factors(model: Any, specification: Specification) -> Factors:
     """Tabulate a model with the variables and data arrays of `pymc_model(spec, display)`."""
     from miasuite.models.pymc_model import UNOBSERVED_PROBABILITY
 
+    missing = {"word", "letters", "features", "values", "observed"} - set(model.named_vars)
+    if missing:
+        raise InputError(
+            f"the model has no {min(missing)!r}; build it like pymc_model(specification, display)"
+        )
     words = np.arange(len(specification.words))
     length, (alphabet, features) = specification.length, specification.font.matrix.shape
     # Positions are independent given the word, so one letter at every position covers them all.
     each_letter = np.repeat(np.arange(alphabet)[:, None], length, axis=1)
 
-    word = _vectorised(model, "word", {"word": 1})(words)
+    word = _log_probability(model, "word", word=(None,))(words)
 
-    log_letter = _vectorised(model, "letters", {"word": 2, "letters": 2})
-    distinct: dict[bytes, int] = {}
-    rows = []
-    for chunk in np.array_split(words, 1 + len(words) * length * alphabet // _CHUNK):
-        table = log_letter(chunk[:, None], each_letter[None]).transpose(0, 2, 1)
-        rows += [
-            distinct.setdefault(row.tobytes(), len(distinct)) for row in table.reshape(-1, alphabet)
-        ]
-    letter = np.array([np.frombuffer(row) for row in distinct])
+    examples, rows = _alike(model, words, length, alphabet)
+    log_letter = _log_probability(model, "letters", word=(None, 1), letters=(1, None))
+    table = log_letter(examples[:, None] // length, each_letter[None])
+    letter = table[np.arange(len(examples)), :, examples % length]
 
-    log_feature = _vectorised(model, "features", {"letters": 1, "values": 0, "observed": 0})
+    log_feature = _log_probability(model, "features", letters=(None,), values=(), observed=())
     zeros, ones = np.zeros((length, features), int), np.ones((length, features), int)
     feature = np.stack(
         [
@@ -100,28 +103,51 @@ def read_factors(model: Any, specification: Specification) -> Factors:
             log_feature(each_letter, zeros, zeros) - np.log(UNOBSERVED_PROBABILITY),
         ]
     ).transpose(2, 3, 0, 1)
-    row_table = np.array(rows, dtype=np.int32).reshape(-1, length)
-    return Factors(*map(frozen, (word, letter, row_table, np.ascontiguousarray(feature))))
+    return Factors(frozen(word), frozen(letter), frozen(rows), frozen(feature.copy()))
 
 
-def _vectorised(model: Any, name: str, batch_axes: dict[str, int]) -> Callable[..., Floats]:
-    """The elementwise log probability of one variable, with leading axes added to its inputs."""
+def _alike(model: Any, words: Ints, length: int, alphabet: int) -> tuple[Ints, Ints]:
+    """Group the (word, position) pairs that the model gives the same letter distribution.
+
+    Returns one pair of each group, as word × length + position, and each pair's group. The log
+    probability is slow to evaluate, and this leaves it a few dozen words instead of all.
+    """
+    node = model["letters"].owner
+    (parameter,) = node.op.dist_params(node)
+    evaluate = _vectorised(parameter, {model["word"]: (None,)})
+    multipliers = np.random.default_rng(0).integers(2**63, size=alphabet, dtype=np.uint64) * 2 + 1
+    hashes = []
+    for chunk in np.array_split(words, 1 + len(words) * length * alphabet // _CHUNK):
+        bits = evaluate(chunk).view(np.uint64)
+        hashed = ((bits ^ (bits >> np.uint64(32))) * multipliers).sum(axis=-1)
+        hashes.append(np.broadcast_to(hashed, (len(chunk), length)))
+    _, examples, groups = np.unique(np.concatenate(hashes), return_index=True, return_inverse=True)
+    return examples, groups.reshape(-1, length).astype(np.int32)
+
+
+def _log_probability(model: Any, name: str, **leading: _Axes) -> Callable[..., Floats]:
+    """The elementwise log probability of one variable, as a function of the named inputs."""
+    (graph,) = model.logp(model[name], sum=False)
+    inputs = {
+        model.rvs_to_values.get(model[key], model[key]): axes for key, axes in leading.items()
+    }
+    return _vectorised(graph, inputs)
+
+
+def _vectorised(graph: Any, leading: dict[Any, _Axes]) -> Callable[..., Floats]:
+    """Evaluate a graph with these leading axes added to its inputs."""
     import pytensor
     import pytensor.tensor as pt
     from pytensor.compile.mode import Mode
     from pytensor.graph.replace import vectorize_graph
 
-    replacements = {}
-    for input_name, axes in batch_axes.items():
-        variable = model[input_name]
-        old = model.rvs_to_values.get(variable, variable)
-        # With two leading axes, the word varies along the first and the letters along the second.
-        leading = (None,) * axes if axes < 2 else (None, 1) if input_name == "word" else (1, None)
-        replacements[old] = pt.tensor(dtype=old.dtype, shape=leading + old.type.shape)
-    (graph,) = model.logp(model[name], sum=False)
+    inputs = {
+        old: pt.tensor(dtype=old.dtype, shape=axes + old.type.shape)
+        for old, axes in leading.items()
+    }
     function = pytensor.function(
-        list(replacements.values()),
-        vectorize_graph(graph, replacements),
+        list(inputs.values()),
+        vectorize_graph(graph, inputs),
         mode=Mode(linker="py", optimizer="fast_compile"),
         allow_input_downcast=True,
         on_unused_input="ignore",
@@ -129,6 +155,6 @@ def _vectorised(model: Any, name: str, batch_axes: dict[str, int]) -> Callable[.
 
     def evaluate(*arrays: Ints) -> Floats:
         with np.errstate(divide="ignore"):
-            return np.asarray(function(*arrays), dtype=np.float64)
+            return np.ascontiguousarray(function(*arrays), dtype=np.float64)
 
     return evaluate

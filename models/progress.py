@@ -14,6 +14,16 @@ _bars: ContextVar[Progress | None] = ContextVar("bars", default=None)
 
 
 @contextmanager
+def quiet() -> Iterator[None]:
+    """Hide the bars of the work in this block, which is one small part of a larger whole."""
+    token = _bars.set(Progress(disable=True))
+    try:
+        yield
+    finally:
+        _bars.reset(token)
+
+
+@contextmanager
 def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
     """Show a bar while the block runs, and yield the function that advances it. Bars may nest."""
     with ExitStack() as stack:

@@ -99,12 +99,13 @@ def exact_marginals(specification: Specification, values: Ints) -> Marginals:
     factors, temperature = factors_of(specification), specification.temperature
     count, length = len(values), specification.length
     # A position shows one of few distinct things, so each is worked out once.
-    support, given_row, shown = [], [], np.empty((count, length), dtype=np.int64)
+    support: list[Floats] = []
+    given_row, shown = [], np.empty((count, length), dtype=np.int64)
     for p in range(length):
         patterns = np.ascontiguousarray(values[:, p], dtype=np.int8)
         keys = patterns.view(f"V{patterns.shape[1]}")[:, 0]
         _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-        shown[:, p] = which + sum(map(len, support))
+        shown[:, p] = which + sum(len(earlier) for earlier in support)
         bottom_up = factors.feature[p, np.arange(patterns.shape[1]), patterns[first]].sum(axis=1)
         paths = (factors.letter + bottom_up[:, None, :]) / temperature
         peak = paths.max(axis=-1, keepdims=True)
@@ -124,7 +125,7 @@ def exact_marginals(specification: Specification, values: Ints) -> Marginals:
 
 
 def _bottom_up(factors: Factors, values: Ints) -> Floats:
-    positions, features = np.indices(values.shape, sparse=True)
+    positions, features = np.arange(len(values))[:, None], np.arange(values.shape[1])
     return np.asarray(factors.feature[positions, features, values].sum(axis=1))
 
 

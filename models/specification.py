@@ -81,7 +81,9 @@ class Specification:
         """log p(w) for each unit in the word pool; −inf where the prior rules a word out."""
         weights = self.prior.log_weights(self.lexicon)
         weights = weights - weights.max()
-        known = weights - np.log(np.exp(weights).sum()) + np.log1p(-self.nonword_probability)
+        known: Floats = (
+            weights - np.log(np.exp(weights).sum()) + np.log1p(-self.nonword_probability)
+        )
         if self.has_nonword:
             known = np.append(known, np.log(self.nonword_probability))
         return frozen(known)

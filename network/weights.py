@@ -94,7 +94,7 @@ def _network_of(specification: Specification) -> Network:
 
     has_feature = specification.font.matrix.T
     agrees = np.stack([~has_feature, has_feature], axis=1)
-    feature_letter = np.where(agrees, np.log(c_feature), np.log1p(-c_feature))
+    feature_letter = np.array([np.log1p(-c_feature), np.log(c_feature)])[agrees.astype(int)]
     return Network(
         specification.log_prior, frozen(letter_word), feature_letter, specification.temperature
     )

@@ -42,7 +42,7 @@ def refusal(cli):
     def run(*arguments):
         outcome = cli(*arguments)
         assert (outcome.status, outcome.out) == (2, "")
-        assert outcome.err.count("Error:") == 1
+        assert sum(line.startswith("Error:") for line in outcome.err.splitlines()) == 1
         return outcome.err
 
     return run

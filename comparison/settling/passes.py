@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_softmax
 
-from miasuite.models.arrays import Floats, Ints
+from miasuite.models.arrays import Bools, Floats, Ints
 from miasuite.models.compiled import compiled
 from miasuite.models.law import distinct_rows
 from miasuite.models.reference import Reference
@@ -138,7 +138,7 @@ def _slots(reference: Reference, own: Ints, row_counts: list[int]) -> Ints | Non
     )
     kept = np.array([np.bincount(g, minlength=alphabet + 1) > 0 for g in groups])
 
-    def entries(keep: Ints) -> float:
+    def entries(keep: Bools) -> float:
         return float(np.dot(row_counts, np.cumprod([1.0, *keep.sum(axis=1)])))
 
     if entries(kept) > MAX_ENTRIES:

@@ -3,14 +3,12 @@
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextvars import Context
 from dataclasses import astuple, dataclass, replace
 from functools import reduce
 from operator import add
 from typing import Any
 
 import numpy as np
-from rich.progress import Progress
 
 from miasuite.comparison.plan import Plan
 from miasuite.comparison.settling.law import exact_settling
@@ -26,7 +24,7 @@ from miasuite.comparison.studies.tally import (
 )
 from miasuite.comparison.studies.viewing import views
 from miasuite.models.factors import factors_of
-from miasuite.models.progress import _bars
+from miasuite.models.progress import quiet
 from miasuite.models.reference import exact_marginals, exact_reference
 from miasuite.models.seeds import generator
 from miasuite.models.specification import Specification
@@ -59,9 +57,8 @@ def run_cell(cell: Cell, stop: threading.Event | None = None) -> list[Row]:
         if stop is not None and stop.is_set():
             raise CancelledError
 
-    context = Context()
-    context.run(_bars.set, Progress(disable=True))  # the sweep has one bar, not one an item
-    return context.run(_rows, cell, go_on)
+    with quiet():  # the sweep has one bar, not one an item
+        return _rows(cell, go_on)
 
 
 def _rows(cell: Cell, go_on: Callable[[], None]) -> list[Row]:

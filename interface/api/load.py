@@ -43,9 +43,14 @@ def _netcdf(file: Path) -> Any:
 def _table(file: Path) -> Any:
     import pandas as pd
 
-    # NULL, NONE and TRUE are words.
-    text = dict.fromkeys(("word", "letters", "display", "response"), str)
-    frame = pd.read_csv(file, dtype=text, keep_default_na=False, na_values=[""])
-    if sidecar(file).is_file():
-        frame.attrs = _record(sidecar(file).read_bytes(), sidecar(file))
+    record = _record(sidecar(file).read_bytes(), sidecar(file)) if sidecar(file).is_file() else {}
+    if record.get("format") == "miasuite.run":
+        from miasuite.api.run import load_run
+
+        frame = load_run(file).table
+    else:
+        # NULL, NONE and TRUE are words.
+        text = dict.fromkeys(("word", "letters", "display", "target", "response"), str)
+        frame = pd.read_csv(file, dtype=text, keep_default_na=False, na_values=[""])
+    frame.attrs = record
     return frame

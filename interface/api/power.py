@@ -89,7 +89,7 @@ def power(
     result = Power(
         [{"display": display.text, "lexicon": spec.lexicon.name} for spec, display in found],
         records(references, samplers, cases, repeats, plan),
-        [sensitivity(references, draws, tolerance) for draws in DRAW_COUNTS],
+        [sensitivity(references, draws, plan) for draws in DRAW_COUNTS],
         provenance("power", seed, command=command, **settings, models=models),
     )
     if out is not None:

@@ -48,9 +48,7 @@ def command(
         )
         if result.invariance:
             verdicts = ", ".join(test.verdict for test in result.invariance)
-            say(
-                f"\nExact draws after one cycle, on {len(result.invariance)} displays: {verdicts}.\n"
-            )
+            say(f"\nExact draws after one cycle: {verdicts}.\n")
         if result.balance:
             rows = [(b.update, b.imbalance, b.drift, b.passed) for b in result.balance]
             print_table(["update", "imbalance", "drift", "as it should be"], rows)

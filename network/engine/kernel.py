@@ -195,7 +195,7 @@ def run(
             letter = _bottom_up_letter(keep, other, p, alphabet, point)
             code |= (uint64(start[row, p]) if len(start) else letter) << uint64(p * bits)
 
-        word, all_held = -1, 0.0
+        word, all_held = np.int64(-1), 0.0
         for cycle in range(-skip, words.shape[1]):
             # Steps 3-4.
             entry = (code * uint64(0x9E3779B97F4A7C15)) >> uint64(48)

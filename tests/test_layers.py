@@ -1,0 +1,127 @@
+"""The import rules, and what must stay out of a quick start."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+LAYERS = ["models", "network", "comparison", "reports", "interface"]
+# The network may read these alone: two sides that shared their arithmetic would share its mistakes.
+PLAIN_MODULES = {
+    "arrays",
+    "compiled",
+    "contingency",
+    "display",
+    "draws",
+    "errors",
+    "font",
+    "lexicon",
+    "limits",
+    "progress",
+    "specification",
+}
+
+
+def imports(layer):
+    for path in sorted((ROOT / layer).rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((path.name, alias.name.split(".")) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{path.name}: imports are absolute"
+                yield from (
+                    (path.name, [*node.module.split("."), alias.name]) for alias in node.names
+                )
+
+
+@pytest.mark.parametrize("layer", LAYERS[:-1])
+def test_imports_run_one_way(layer):
+    allowed = LAYERS[: LAYERS.index(layer) + 1]
+    ours = [(file, name) for file, name in imports(layer) if name[0] == "miasuite"]
+    assert ours
+    assert [(file, name) for file, name in ours if not set(name[1:2]) & set(allowed)] == []
+
+
+def test_the_network_reads_only_the_plain_specification():
+    names = [name for _, name in imports("network")]
+    assert not {name[0] for name in names} & {"pymc", "pytensor", "arviz"}
+    assert {name[2] for name in names if name[:2] == ["miasuite", "models"]} <= PLAIN_MODULES
+
+
+def test_help_and_bad_arguments_import_nothing_heavy(tmp_path):
+    script = """
+import sys
+from miasuite.cli import COMMANDS, main
+calls = [(["--help"], 0), *(([name, "--help"], 0) for name in COMMANDS)]
+calls += [(line.split(), 2) for line in [
+    "validate --trials 0",
+    "validate WOR[",
+    "validate --temperature 0",
+    "validate --no-such-option",
+    "validate --lexicon missing.csv",
+    "validate --prior nonsense",
+    "check TIME missing.csv",
+    "posterior T1ME",
+    "posterior TIME --method guess",
+    "sample TIME --out d.xls",
+    "settle TIME --cycles 0",
+    "trace TIME --cycles 0",
+    "calibrate --hidden 2",
+    "power --repeats 0",
+    "priors TIME --prior power:x",
+    "fit missing.csv",
+    "simulate --trials 0 --out t.csv",
+    "lexicon missing.csv",
+    "run missing.csv --out o.csv",
+    "reproduce nothing",
+    "additivity --sampler nobody",
+    "perceptron missing.csv",
+]]
+for arguments, status in calls:
+    try:
+        main(arguments)
+    except SystemExit as ending:
+        assert ending.code == status, arguments
+    heavy = {"pymc", "pytensor", "arviz", "numba", "matplotlib"} & set(sys.modules)
+    assert not heavy, (arguments, heavy)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr[-400:]
+
+
+def test_a_second_run_of_a_read_only_install_compiles_nothing(tmp_path):
+    site = tmp_path / "site"
+    for layer in reversed(LAYERS):
+        target = site / "miasuite" / layer.replace("interface", "")
+        shutil.copytree(ROOT / layer, target, ignore=shutil.ignore_patterns("__pycache__"))
+    # Permissions do not stop root, but a file in the place of each cache folder stops anyone.
+    for package in list(site.rglob("__init__.py")):
+        (package.parent / "__pycache__").touch()
+    script = """
+import miasuite
+from numba.core import event
+with event.install_recorder("numba:compile") as compiles:
+    miasuite.validate("C_T", top=30, trials=100)
+print(miasuite.__file__, len(compiles.buffer))
+"""
+    environment = os.environ | {
+        "PYTHONPATH": str(site),
+        "HOME": str(tmp_path),
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+    }
+    environment.pop("NUMBA_CACHE_DIR", None)
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True
+        ).rsplit(maxsplit=1)
+        for _ in range(2)
+    )
+    assert first[0].startswith(str(site))
+    assert int(first[1]) > int(second[1]) == 0
