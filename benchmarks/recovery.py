@@ -1,4 +1,4 @@
-"""Does `fit` find the values that `simulate` used? Run with --seeds 12 for the table in the docs.
+"""Does `fit` find the values that `simulate` used? Run with --seeds 8 for the table in the docs.
 
 Each experiment has 500 simulated trials on the 1,200 four-letter words. Chains are shorter than
 `fit`'s default, so that many experiments are affordable.
