@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-BENCHMARKS = ("engine", "exact", "peers", "scale", "items", "fit")
+BENCHMARKS = ("engine", "exact", "peers", "scale", "items", "fit", "networks")
 
 if __name__ == "__main__":
     for name in BENCHMARKS:

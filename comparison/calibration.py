@@ -19,7 +19,7 @@ from miasuite.models.arrays import Floats, Ints
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws, Sampler
 from miasuite.models.errors import InputError
-from miasuite.models.progress import progress, quiet
+from miasuite.models.progress import notice, progress, quiet
 from miasuite.models.reference import Reference, exact_reference
 from miasuite.models.seeds import generator
 from miasuite.models.simulation import simulate_paths
@@ -68,7 +68,11 @@ def cycles_for(
     references = (
         exact_reference(specification, case.display) for case in cases[:_DISPLAYS_FOR_CYCLES]
     )
-    return max(settled_cycles(network, reference, plan) for reference in references)
+    most = 1
+    for reference in references:
+        if (most := max(most, settled_cycles(network, reference, plan))) == plan.max_cycles:
+            break
+    return most
 
 
 def network_sampler(network: Network, plan: Plan) -> Sampler:
@@ -88,6 +92,12 @@ def rank_tests(
         for number, case in enumerate(cases):
             rng = generator(plan.seed, "ranks", number)
             draws = call_sampler(sampler, specification, case.display, plan, rng)
+            if number == 0 and draws.chain_lengths is not None:
+                notice(
+                    f"The sampler gives chains, and ranks need independent draws. Every "
+                    f"{len(draws) // ranked:,} draws give one; if the chains take longer than that "
+                    f"to forget a state, a right sampler will fail, so raise --trials."
+                )
             if len(draws) < ranked:
                 raise InputError(
                     f"the sampler gave {len(draws)} draws when asked for {plan.trials}"

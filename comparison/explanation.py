@@ -20,12 +20,16 @@ _COARSE = 0.25
 
 @dataclass(frozen=True)
 class Progress:
-    """What exact settling knows of a run. `searched` is the last cycle that it looked at."""
+    """What exact settling knows of a run. `searched` is the last cycle that it looked at.
+
+    `law_confirmed` is False when someone else's draws are too few to be shown to follow that law.
+    """
 
     cycles: int | None = None
     exact_kl: float | None = None
     cycles_needed: int | None = None
     searched: int = 0
+    law_confirmed: bool = True
 
 
 def explain(judgement: Judgement, tested: str, tolerance: float, progress: Progress) -> str:
@@ -56,7 +60,10 @@ def _finding(judgement: Judgement, tolerance: float) -> str:
     kl, checks = judgement.kl, judgement.checks
     limit = f"the tolerance of {tolerance:g} nats"
     if judgement.verdict == MATCH:
-        return f"The draws match the posterior: KL is at most {kl.upper:.2g}, within {limit}."
+        return (
+            f"The draws match the posterior: KL over the cells is at most {kl.upper:.2g}, "
+            f"within {limit}."
+        )
     if judgement.verdict == MISMATCH:
         if judgement.goodness is None:
             evidence = "they include a state that has probability zero"
@@ -65,6 +72,8 @@ def _finding(judgement: Judgement, tolerance: float) -> str:
         elif checks["goodness"] == FAIL:
             shift = judgement.goodness.shift.estimate
             evidence = f"mean goodness is off by {shift:.2g}, more than {limit} allows"
+        elif checks.get("confusions") == FAIL:
+            evidence = f"the letters given the word are off by more than {limit}"
         else:
             evidence = f"one rare state is drawn so often that it alone takes KL over {limit}"
         return f"The draws do not match the posterior: {evidence}."
@@ -78,7 +87,9 @@ def _finding(judgement: Judgement, tolerance: float) -> str:
         return f"KL lies between {kl.lower:.2g} and {kl.upper:.2g}, on both sides of {limit}."
     if checks["goodness"] != PASS:
         return f"KL over the cells is within {limit}, but mean goodness may be outside its margin."
-    if checks.get("rare_state", PASS) != PASS:
+    if checks.get("confusions", PASS) != PASS:
+        return f"KL over the cells is within {limit}, but the letters given the word may not be."
+    if checks["rare_state"] != PASS:
         return f"KL over the cells is within {limit}, but a very rare state was drawn repeatedly."
     return f"KL over the cells is within {limit}, but that is not enough here."
 
@@ -93,9 +104,10 @@ def _unsettled(progress: Progress) -> str:
         needs = f"more than {progress.searched // 1000 * 1000 or progress.searched:,}"
     else:
         needs = f"{progress.cycles_needed:,}"
+    doubt = "" if progress.law_confirmed else " These draws are too few to rule out another fault."
     return (
         f"The network has not settled: after {progress.cycles:,} cycles its exact law is "
-        f"{progress.exact_kl:.3g} nats from the posterior. It needs {needs} cycles."
+        f"{progress.exact_kl:.3g} nats from the posterior. It needs {needs} cycles.{doubt}"
     )
 
 
@@ -103,8 +115,9 @@ def _mixing(diagnostics: Diagnostics) -> str:
     stuck = [quantity for quantity in diagnostics.quantities if quantity.status == STUCK]
     if stuck:
         return (
-            f"The chains are stuck: “{stuck[0].name}” is {'always' if stuck[0].mean else 'never'} "
-            f"true of them, though its probability is {stuck[0].reference:.3g}."
+            f"In these chains “{stuck[0].name}” is {'always' if stuck[0].mean else 'never'} true, "
+            f"though its probability is {stuck[0].reference:.3g}. They are stuck in part of the "
+            f"space, or else they follow another distribution."
         )
     worth = f"{diagnostics.draws:,} draws are worth {diagnostics.ess:,.0f} independent ones"
     if diagnostics.rhat is not None and diagnostics.rhat > RHAT_LIMIT:

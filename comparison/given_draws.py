@@ -18,6 +18,7 @@ from miasuite.models.output import FilePath, check_format, sidecar
 from miasuite.models.progress import notice
 from miasuite.models.specification import Specification
 
+_MISSING = ("", "NA", "NaN", "nan", "n/a", "N/A", "#N/A")
 _NETCDF_SUFFIXES = (".nc", ".nc4", ".netcdf", ".h5")
 
 
@@ -157,14 +158,25 @@ def _from_table(source: Any, specification: Specification) -> Draws:
     columns = [table.find("word", "words"), table.find("letters")]
     if not any(columns):
         raise InputError(f"{table.name} needs a header with a column named word, letters or both")
+    if weight := table.find("count", "n", "frequency", "freq", "weight", "probability"):
+        raise InputError(
+            f"{table.name} has a column {weight}, so it may hold totals; give one row for each "
+            f"draw, without that column"
+        )
     frame, lengths = table.frame, None
-    if (chain := table.find("chain")) and len(frame):
-        if (blank := frame[chain] == "").any():
+    if (chain := table.find("chain", ".chain", "chain_id", "chain__")) and len(frame):
+        if (blank := frame[chain].isin(_MISSING)).any():
             raise InputError(f"{table.name}, row {blank.idxmax()}: the chain is missing")
-        chains, draw = pd.factorize(frame[chain])[0], table.find("draw")
+        chains, draw = pd.factorize(frame[chain])[0], table.find("draw", ".draw", ".iteration")
         frame = frame.iloc[np.lexsort([table.numbers(draw), chains] if draw else [chains])]
         lengths = tuple(np.bincount(chains).tolist())
     words, letters = (frame[column].to_numpy(object) if column else None for column in columns)
+    if (
+        words is not None
+        and all(text.isdecimal() and text not in specification.lexicon.index for text in words)
+        and len(words)
+    ):
+        words = words.astype(np.float64)
     draws = _Decoder(specification, table.name, frame.index).draws(words, letters, lengths)
     if not hasattr(source, "columns"):
         with suppress(OSError, ValueError):  # the record beside a CSV file is optional
@@ -189,8 +201,10 @@ def _from_dataset(dataset: Any, specification: Specification, name: str) -> Draw
     count = dataset.sizes.get("chain", 0) * dataset.sizes.get("draw", 0)
     if not 1 <= count <= MAX_TRIALS:
         raise InputError(f"{name}: chain × draw is {count:,}, and must be 1 to {MAX_TRIALS:,}")
-    record = json.loads(dataset.attrs.get("miasuite", "{}"))
-    if record:
+    record = None
+    with suppress(KeyError, TypeError, ValueError):  # a file from elsewhere has no record
+        record = json.loads(dataset.attrs["miasuite"])
+    if isinstance(record, Mapping):
         check_format(record, name)
     parts = []
     for variable, labels in (("word", "word_label"), ("letters", "letter_label")):
@@ -199,7 +213,7 @@ def _from_dataset(dataset: Any, specification: Specification, name: str) -> Draw
             values = (
                 dataset[variable].transpose("chain", "draw", ..., missing_dims="ignore").to_numpy()
             )
-            if labels in dataset.coords and values.dtype.kind in "iu":
+            if labels in dataset.coords and values.dtype.kind in "iuf":
                 values = _relabelled(values, dataset[labels].to_numpy(), specification, name)
         parts.append(values)
     if all(part is None for part in parts):
@@ -214,9 +228,9 @@ def _relabelled(indices: Ints, labels: Any, specification: Specification, name: 
     """Indices into the file's own labels, which need not be in our order."""
     if tuple(labels) in (specification.words, specification.font.letters):
         return indices
-    if indices.min() < 0 or indices.max() >= len(labels):
+    if not np.isin(indices, np.arange(len(labels))).all():
         raise InputError(f"{name} holds an index that has no label")
-    return labels.astype(object)[indices]
+    return labels.astype(object)[indices.astype(np.int64)]
 
 
 def _compare(record: Any, specification: Specification, name: str) -> None:

@@ -1,16 +1,20 @@
-"""Two checks on what the cells cannot see: mean goodness, and single rare states."""
+"""Checks on what the cells cannot see: mean goodness, single states, and letter confusions."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
 
+from miasuite.comparison.cells import Cells, cells_for
 from miasuite.comparison.intervals import (
     TAIL,
     Interval,
     batch_variance,
     binary_kl,
     clopper_pearson,
+    count_cells,
+    kl_interval,
 )
 from miasuite.models.arrays import Floats, Ints
 from miasuite.models.law import JointLaw
@@ -68,13 +72,18 @@ def _largest_shift(law: JointLaw, mean: float, sign: float, tolerance: float) ->
     return float(np.nanmin(bounds))
 
 
-def rare_state_check(counts: Ints, log_p: Floats, tolerance: float) -> str:
-    """Does one over-drawn state take KL over the tolerance by itself? For independent draws.
+def rare_state_check(kind: Ints, batch: Ints | None, log_p: Floats, tolerance: float) -> str:
+    """Does one over-drawn state take KL over the tolerance by itself?
 
+    `kind` is each draw's state, and `log_p` each state's log probability.
     A state's frequency q is bounded below at a level in proportion to q, so the levels sum to the
     false-alarm rate however many states there are.
     """
-    draws = int(counts.sum())
+    draws = len(kind)
+    if batch is not None:
+        # A chain's repeats are no fresh evidence, so a state counts once in each long batch.
+        kind = np.unique(batch * len(log_p) + kind) % len(log_p)
+    counts = np.bincount(kind)
     suspects = (counts > 1) & (counts > draws * np.exp(log_p))
     suspects[suspects] = binary_kl(counts[suspects] / draws, log_p[suspects]) > tolerance
     share, log_p = counts[suspects] / draws, log_p[suspects]
@@ -85,3 +94,36 @@ def rare_state_check(counts: Ints, log_p: Floats, tolerance: float) -> str:
         return FAIL
     # Repeats of a state that should hardly occur once prove little, but they rule out a match.
     return UNSURE if (draws * np.exp(log_p) < _FALSE_ALARM).any() else PASS
+
+
+def confusion_check(
+    law: JointLaw, states: Ints, batch: Ints | None, effective_draws: int, tolerance: float
+) -> str:
+    """KL on the pair (the word's own letter, the letter drawn), at each position.
+
+    A word's remainder is one cell, so the cells cannot see which wrong letter was drawn. Pooled
+    over the words that share a letter, there are draws enough to see it.
+    """
+    outcome = PASS
+    for p, (cells, cell_of) in enumerate(_confusion_cells(law, effective_draws, tolerance)):
+        counts = count_cells(cell_of[law.rows[states[:, 0], p], states[:, 1 + p]], batch, cells)
+        kl = kl_interval(counts, cells, effective_draws, _FALSE_ALARM / law.length)
+        if kl.lower > tolerance:
+            return FAIL
+        if kl.lower > 0 and kl.estimate > tolerance:
+            outcome = UNSURE
+    return outcome
+
+
+@lru_cache(maxsize=32)
+def _confusion_cells(law: JointLaw, draws: int, tolerance: float) -> list[tuple[Cells, Ints]]:
+    """For each position, the cells and the cell of each (own letter, letter)."""
+    _, rows, alphabet = law.log_letter.shape
+    pairs, found = np.indices((rows, alphabet)).reshape(2, -1).T, []
+    for p in range(law.length):
+        log_row = np.full(rows, -np.inf)
+        np.logaddexp.at(log_row, law.rows[:, p], law.log_word)
+        pair_law = JointLaw(log_row, law.log_letter[p : p + 1], np.arange(rows)[:, None])
+        cells = cells_for.__wrapped__(pair_law, draws, tolerance)
+        found.append((cells, cells.assign(pairs).reshape(rows, alphabet)))
+    return found

@@ -23,12 +23,20 @@ class Interval:
     upper: float
 
 
-def kl_interval(counts: Ints, cells: Cells, effective_draws: float) -> Interval:
-    """`counts` has shape (batch, cell): one row for independent draws, 20 or more for chains."""
+def count_cells(cell: Ints, batch: Ints | None, cells: Cells) -> Ints:
+    """Counts of shape (batch, cell): one row for independent draws, 20 or more for chains."""
+    width = len(cells.log_p)
+    if batch is None:
+        return np.bincount(cell, minlength=width)[None]
+    return np.bincount(batch * width + cell, minlength=(batch[-1] + 1) * width).reshape(-1, width)
+
+
+def kl_interval(counts: Ints, cells: Cells, effective_draws: float, tail: float = TAIL) -> Interval:
+    """`tail` is the chance that the lower bound is too high."""
     regular = len(cells.log_p) - cells.has_rare
     log_p = cells.log_p[:regular] - special.logsumexp(cells.log_p[:regular])
     # Either term can lift the lower bound, so the two share its tail.
-    tail = TAIL / 2 if cells.has_rare else TAIL
+    tail = tail / 2 if cells.has_rare else tail
     total, inside = counts.sum(), counts[:, :regular]
     if regular == 1:
         main = Interval(0.0, 0.0, 0.0)

@@ -26,7 +26,7 @@ from miasuite.models.seeds import generator
 from miasuite.network.units import softmax
 
 EXACT = "exact draws"
-CHECKS = ("kl", "goodness", "rare_state", "word_marginal", "letter_marginals")
+CHECKS = ("kl", "goodness", "rare_state", "confusions", "word_marginal", "letter_marginals")
 DRAW_COUNTS = (100, 1_000, 10_000, 100_000, 1_000_000)
 _SIMULATIONS, _MISSES_ALLOWED = 500, 5
 _TILTS = np.geomspace(0.001, 5, 511).tolist()

@@ -5,7 +5,9 @@ import sys
 import traceback
 from functools import wraps
 from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -95,13 +97,8 @@ def _load(name: str) -> Sampler:
     A failure in code that was named on the command line is bad input, so it gets one message.
     """
     source, _, function_name = name.rpartition(":")
-    folder, module = (
-        (Path(source).parent, Path(source).stem) if source.endswith(".py") else (Path(), source)
-    )
-    if (entry := str(folder.resolve())) not in sys.path:
-        sys.path.append(entry)
     try:
-        function = getattr(import_module(module), function_name)
+        function = getattr(_module(source), function_name)
     except Exception as error:
         raise InputError(f"cannot load the sampler {name}: {_describe(error)}") from error
     if not callable(function):
@@ -118,6 +115,21 @@ def _load(name: str) -> Sampler:
             raise InputError(f"the sampler {name} failed at {place}: {_describe(error)}") from error
 
     return wraps(function)(guarded)
+
+
+def _module(source: str) -> ModuleType:
+    is_file = source.endswith(".py")
+    if (folder := str((Path(source).parent if is_file else Path()).resolve())) not in sys.path:
+        sys.path.append(folder)
+    if not is_file:
+        return import_module(source)
+    # By its path, since a module of the same name may be imported already.
+    name = f"_miasuite_sampler_{Path(source).stem}"
+    spec = spec_from_file_location(name, source)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def _describe(error: Exception) -> str:

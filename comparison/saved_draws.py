@@ -1,6 +1,5 @@
 """Draws as a table or as ArviZ data, and the files that hold them."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +49,7 @@ def draws_to_arviz(reference: Reference, draws: Draws, record: dict[str, Any] | 
             "letter_label": list(specification.font.letters),
         },
         dims={"letters": ["position"]},
-        attrs=attrs | ({"miasuite": json.dumps(record)} if record else {}),
+        attrs=attrs | ({"miasuite": to_json(record)} if record else {}),
     )
 
 

@@ -96,9 +96,10 @@ def _assess(
         progress = Progress(cycles, settling.kl(cycles), needed, settling.horizon)
         law = settling.law(cycles)
         if settling.kl(cycles) > plan.tolerance / 2:
-            follows_law = judge(law, draws, plan.tolerance, rng).verdict != MISMATCH
+            against_law = judge(law, draws, plan.tolerance, rng).verdict
+            progress = replace(progress, law_confirmed=is_mia or against_law == MATCH)
             known_to_miss = is_mia and settling.kl(cycles) > plan.tolerance
-            judgement = _with_unsettled_law(judgement, follows_law, known_to_miss)
+            judgement = _with_unsettled_law(judgement, against_law != MISMATCH, known_to_miss)
     elif (
         cycles is not None and draws.chain_lengths is None and judgement.cause == WRONG_DISTRIBUTION
     ):

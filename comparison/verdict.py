@@ -11,10 +11,11 @@ from miasuite.comparison.guards import (
     PASS,
     UNSURE,
     Goodness,
+    confusion_check,
     goodness_check,
     rare_state_check,
 )
-from miasuite.comparison.intervals import Interval, binomial_kl, kl_interval
+from miasuite.comparison.intervals import Interval, binomial_kl, count_cells, kl_interval
 from miasuite.models.arrays import Ints
 from miasuite.models.draws import Draws
 from miasuite.models.law import JointLaw, distinct_rows
@@ -33,7 +34,7 @@ _BATCHES = (20, 50)
 
 @dataclass(frozen=True)
 class Judgement:
-    """`checks` gives pass, fail or unsure for each of `kl`, `goodness` and `rare_state`."""
+    """`checks` gives pass, fail or unsure for `kl`, `goodness`, `rare_state`, `confusions`."""
 
     verdict: str
     cause: str | None
@@ -56,7 +57,7 @@ def judge(
 ) -> Judgement:
     """Judge `draws` against `law`. Chains also need the `specification`, for their labels."""
     law, states = as_states(law, draws, rng)
-    first, kind, counts = distinct_rows(states)
+    first, kind, _ = distinct_rows(states)
     log_p = law.log_probability(states[first, 0], states[first, 1:])
     if np.isneginf(log_p).any():
         endless = Interval(np.inf, np.inf, np.inf)
@@ -70,24 +71,19 @@ def judge(
         effective = diagnostics.ess
         batch = np.arange(size) * min(size, int(np.clip(effective / 200, *_BATCHES))) // size
 
-    cells = cells_for(law, size if batch is None else _round_down(effective), tolerance)
-    cell, width = cells.assign(states[first])[kind], len(cells.log_p)
-    if batch is None:
-        table = np.bincount(cell, minlength=width)[None]
-    else:
-        table = np.bincount(batch * width + cell, minlength=(batch[-1] + 1) * width).reshape(
-            -1, width
-        )
-    kl = kl_interval(table, cells, effective)
-    if width == 1 and law.log_probability_moments()[0] < 0:
+    worth = size if batch is None else _round_down(effective)
+    cells = cells_for(law, worth, tolerance)
+    kl = kl_interval(count_cells(cells.assign(states[first])[kind], batch, cells), cells, effective)
+    if len(cells.log_p) == 1 and law.log_probability_moments()[0] < 0:
         kl = Interval(0.0, 0.0, np.inf)  # one cell tells nothing
     goodness = goodness_check(law, log_p[kind], batch, effective, tolerance)
     checks = {
         "kl": PASS if kl.upper < tolerance else FAIL if kl.lower > tolerance else UNSURE,
         "goodness": goodness.outcome,
+        "rare_state": rare_state_check(kind, batch, log_p, tolerance),
     }
-    if batch is None:
-        checks["rare_state"] = rare_state_check(counts, log_p, tolerance)
+    if law.length:
+        checks["confusions"] = confusion_check(law, states, batch, worth, tolerance)
 
     verdict, cause = _decide(set(checks.values()), diagnostics, size, effective, tolerance)
     needed = None

@@ -28,6 +28,7 @@ _HOMES = {
     "load": "api.load",
     "specification": "api.model",
     "pymc_model": "api.model",
+    "hierarchical_model": "api.fit",
     "reference": "api.model",
     "Display": "models.display",
     "Draws": "models.draws",

@@ -26,7 +26,7 @@ def provenance(kind: str, seed: int | None, **settings: Any) -> dict[str, Any]:
     return {
         "format": f"miasuite.{kind}",
         "format_version": FORMAT_VERSION,
-        "seed": seed,
+        "seed": plain(seed),
         "settings": plain(settings),
         "versions": {"python": platform.python_version(), **versions},
     }
@@ -56,6 +56,12 @@ def plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def headed(result: Any) -> dict[str, Any]:
+    """A result's fields as plain data, with the keys of its `provenance` field at the head."""
+    content = plain(result)
+    return {**content.pop("provenance"), **content}
 
 
 def to_json(value: Any) -> str:

@@ -10,6 +10,7 @@ _CHECKS = {
     "kl": "joint KL",
     "goodness": "goodness",
     "rare_state": "single states",
+    "confusions": "confusions",
     "word_marginal": "word alone",
     "letter_marginals": "each letter alone",
 }

@@ -56,7 +56,7 @@ def test_wrong_feedback_breaks_invariance_and_balance():
 
     spec = miasuite.specification(3, top=100)
     result = miasuite.calibrate(
-        sampler=weakened(spec), length=3, top=100, simulations=20, cycles=5, hidden=0.9
+        sampler=weakened(spec), length=3, top=100, simulations=20, cycles=5, hide=0.9
     )
     assert not result.passed
     assert "mismatch" in [test.verdict for test in result.invariance]
@@ -98,7 +98,7 @@ def test_power_catches_every_fault_and_spares_exact_draws(cli):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["calibrate", "--hidden", 2], "hidden"),
+        (["calibrate", "--hide", 2], "hidden"),
         (["calibrate", "--simulations", 1], "simulations"),
         (["power", "--repeats", 0], "repeats"),
     ],

@@ -173,3 +173,47 @@ def test_pymc_sample_is_judged_as_chains():
     assert mixing.diagnostics.chains == 4
     assert mixing.verdict == "inconclusive"
     assert 20 < mixing.effective_draws < 4000
+
+
+def test_samplers_in_files_of_the_same_name(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.path", sys.path.copy())
+    verdicts = []
+    for folder, shown in (("good", "display"), ("bad", "'TIME'")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "statistics.py").write_text(
+            "import miasuite\n"
+            f"def f(spec, display, n, rng): return miasuite.reference(spec, {shown}).draw(n, rng)\n"
+        )
+        verdicts.append(
+            miasuite.validate("MAVE", sampler=f"{tmp_path / folder}/statistics.py:f").verdict
+        )
+    assert verdicts == ["match", "mismatch"]
+
+
+def test_files_as_pandas_r_and_xarray_write_them(exact, tmp_path):
+    frame, words = exact.to_frame(), exact.draws.words
+    frame["word"].to_csv(tmp_path / "series.csv")
+    pd.DataFrame({"word": words}).to_csv(tmp_path / "indices.csv", index=False)
+    labels = miasuite.specification().words[::-1]
+    reversed_floats = to_arviz(
+        {"word": 1199.0 - words[None]},
+        {"word_label": list(labels)},
+        attrs={"miasuite": "0.1.0", "independent": 1},
+    )
+    forms = [tmp_path / "series.csv", tmp_path / "indices.csv", reversed_floats]
+    assert {miasuite.check("MAVE", form).kl for form in forms} == {
+        miasuite.check("MAVE", (words, None)).kl
+    }
+    assert (
+        miasuite.check("MAVE", frame.assign(**{".chain": frame.index // 50_000})).diagnostics.chains
+        == 2
+    )
+    with pytest.raises(miasuite.InputError, match="one row for each draw"):
+        miasuite.check("MAVE", frame.value_counts().reset_index())
+
+
+def test_numpy_numbers_are_saved(tmp_path):
+    miasuite.sample(
+        "TIME", trials=np.int64(10), cycles=np.int64(2), seed=np.int64(3), out=tmp_path / "d.nc"
+    )
+    assert '"seed": 3' in miasuite.load(tmp_path / "d.nc").posterior.attrs["miasuite"]

@@ -105,7 +105,7 @@ def test_all_four_parameters_come_back_from_letter_reports_with_compiled_nuts():
 
 def test_displays_alone_are_fitted_alike_on_any_number_of_threads():
     lexicon = {"lexicon": {"FEW": 100, "FOX": 30, "HEX": 1, "HOW": 8}}
-    trials = miasuite.simulate(trials=100, response="none", visible=1, **lexicon).to_frame()
+    trials = miasuite.simulate(trials=100, response="none", hide=0, **lexicon).to_frame()
     options = {**lexicon, **KNOWN, **SHORT, "exponent": pm.Uniform.dist(1.5, 3)}
     one, two = (miasuite.fit(trials, "power", **options | {"threads": n}) for n in (1, 2))
     assert one.to_dict() == two.to_dict()

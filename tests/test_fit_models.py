@@ -176,7 +176,7 @@ def test_simulated_displays_and_responses_follow_the_model():
     model = {"lexicon": {"A": 6, "B": 1}, "font": font, "nonword_probability": 0.1}
     model |= {"letter_reliability": 0.8, "feature_reliability": 0.9}
     trials = miasuite.simulate(
-        trials=10_000, visible=0.7, lapse=0.2, experimenter_prior="uniform", **model
+        trials=10_000, hide=0.3, lapse=0.2, experimenter_prior="uniform", **model
     ).to_frame()
     cells = trials.value_counts(["display", "response"])
     perceiver = World(**model).specification(1)

@@ -71,7 +71,7 @@ calls += [(line.split(), 2) for line in [
     "sample TIME --out d.xls",
     "settle TIME --cycles 0",
     "trace TIME --cycles 0",
-    "calibrate --hidden 2",
+    "calibrate --hide 2",
     "power --repeats 0",
     "priors TIME --prior power:x",
     "fit missing.csv",

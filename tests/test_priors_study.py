@@ -62,7 +62,7 @@ def test_the_sensitivity_curve_holds_with_a_temperature_and_a_nonword_unit():
 def test_accuracy_agrees_with_a_sum_over_every_display():
     font = Font("two", ("A", "B"), ("bar",), ((True,), (False,)))
     options = {"lexicon": {"AA": 12, "AB": 3, "BB": 1}, "font": font}
-    study = miasuite.priors("AB", ["frequency"], visible=0.6, trials=100, **options)
+    study = miasuite.priors("AB", ["frequency"], hide=0.4, trials=100, **options)
     sampling = best = 0.0
     for marks in itertools.product("AB_", repeat=2):
         display, hidden = "".join(marks), marks.count("_")

@@ -258,7 +258,7 @@ def test_an_unreachable_scheduler_leaves_earlier_results_whole(refusal, monkeypa
 
 def test_a_missing_dask_names_the_extra(refusal, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "miasuite[cluster]" in refusal(*RUN, "--json", "--scheduler", "inproc://unused")
+    assert "dask[distributed]" in refusal(*RUN, "--json", "--scheduler", "inproc://unused")
 
 
 def test_a_table_saved_in_format_1_opens():

@@ -222,3 +222,23 @@ def test_chains_of_any_shape(lengths, rng):
     assert judgement.verdict == "match"
     assert judgement.effective_draws > 70_000
     assert judgement.diagnostics.rhat < 1.01
+
+
+@pytest.mark.parametrize("chains", [None, (25_000,) * 4])
+def test_wrong_letters_within_a_words_remainder_are_caught(chains, rng):
+    # On a blank display all wrong letters are equally good, so goodness cannot tell.
+    reference = reference_of("____")
+    words, letters = reference.draw(100_000, rng).joint()
+    own = reference.specification.spellings[words]
+    near = np.where(letters == own, own, (own + rng.integers(1, 6, own.shape)) % 26)
+    judgement = judged("____", Draws(words, near, chains), rng)
+    assert (judgement.verdict, judgement.checks["confusions"]) == ("mismatch", "fail")
+
+
+def test_a_rare_state_counts_in_chains_only_if_it_recurs(rng):
+    def outcome(places):
+        words, letters = reference_of("XQZJ").draw(100_000, rng).joint()
+        words[places], letters[places] = 1199, 0
+        return judged("XQZJ", Draws(words, letters, (25_000,) * 4), rng).checks["rare_state"]
+
+    assert (outcome(slice(None, None, 2500)), outcome(slice(40))) == ("fail", "pass")

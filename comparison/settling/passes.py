@@ -24,6 +24,8 @@ from miasuite.models.reference import Reference
 MAX_ENTRIES = 36_000_000
 # A display that does not fit is pruned, to the first size at which little enough is lost.
 _PRUNED_ENTRIES = (1_000_000, 6_000_000, MAX_ENTRIES)
+# Beyond this the network's own tables need the memory, so the last of those sizes is not tried.
+_MANY_WORDS = 20_000
 _NEGLIGIBLE_LOSS, _HOPELESS_LOSS = 1e-10, 1e-5
 
 
@@ -142,7 +144,7 @@ def _slots(reference: Reference, own: Ints, row_counts: list[int]) -> Ints | Non
         return float(np.dot(row_counts, np.cumprod([1.0, *keep.sum(axis=1)])))
 
     if entries(kept) > MAX_ENTRIES:
-        for limit in _PRUNED_ENTRIES:
+        for limit in _PRUNED_ENTRIES[: 2 if len(own) > _MANY_WORDS else None]:
             pruned = kept.copy()
             while entries(pruned) > limit:
                 # Dropping one of n letters saves about 1/n of the work.

@@ -25,7 +25,7 @@ def cluster_workers(address: str) -> Iterator[Workers]:
     try:
         import distributed
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'miasuite[cluster]'") from None
+        raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
 
     with _without_tracebacks(), _connect(distributed, address) as client:
         executor = client.get_executor(pure=False)

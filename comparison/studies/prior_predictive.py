@@ -72,7 +72,7 @@ def prior_predictive(specification: Specification, seed: int) -> Predictive:
 
 
 def accuracy_losses(
-    specifications: Mapping[str, Specification], visible: float, seed: int
+    specifications: Mapping[str, Specification], hide: float, seed: int
 ) -> list[Accuracy]:
     """Every prior as the perceiver's against every prior as the experimenter's.
 
@@ -86,7 +86,7 @@ def accuracy_losses(
     for name, source in experimenters.items():
         rng = generator(seed, "accuracy", name, source.length)
         letters = draw_letters(source, draw_words(source, ACCURACY_DISPLAYS, rng), rng)
-        values = draw_features(source, letters, visible, rng)
+        values = draw_features(source, letters, hide, rng)
         perceivers = {**specifications, name: source}
         correct = _chance_correct(source, list(perceivers.values()), values)
         losses = correct[list(perceivers).index(name)] - correct

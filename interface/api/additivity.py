@@ -21,7 +21,7 @@ from miasuite.models.crossing import DEFAULT_CONTEXTS, Crossing, cross
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws, Sampler
 from miasuite.models.errors import InputError
-from miasuite.models.output import FilePath, plain, provenance
+from miasuite.models.output import FilePath, headed, plain, provenance
 from miasuite.models.seeds import generator
 from miasuite.models.specification import Specification
 from miasuite.models.world import ModelOptions, World
@@ -61,8 +61,7 @@ class Additivity:
         return {True: "additive", False: "not additive", None: "undecided"}[self.additive]
 
     def to_dict(self) -> dict[str, Any]:
-        content = plain(self)
-        return {**content.pop("provenance"), **content}
+        return headed(self)
 
     def to_frame(self) -> Any:
         """One row a cell."""

@@ -9,7 +9,7 @@ from miasuite.comparison.plan import Plan
 from miasuite.comparison.samplers import SamplerLike, network_for, resolve_sampler, sampler_name
 from miasuite.models import limits
 from miasuite.models.errors import InputError, number_within, whole_number
-from miasuite.models.output import FilePath, plain, provenance
+from miasuite.models.output import FilePath, headed, provenance
 from miasuite.models.world import ModelOptions, World
 
 if TYPE_CHECKING:
@@ -30,8 +30,7 @@ class Calibration:
     provenance: dict[str, Any] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        content = plain(self)
-        return {**content.pop("provenance"), **content}
+        return headed(self)
 
     def to_frame(self) -> Any:
         """One row for each ranked quantity."""
@@ -45,7 +44,7 @@ def calibrate(
     sampler: SamplerLike = None,
     length: int = 4,
     simulations: int = limits.DEFAULT_SIMULATIONS,
-    hidden: float = limits.DEFAULT_HIDDEN,
+    hide: float = limits.DEFAULT_HIDE,
     trials: int = limits.DEFAULT_CALIBRATION_TRIALS,
     cycles: int | str = "auto",
     max_cycles: int = limits.DEFAULT_MAX_CYCLES,
@@ -57,21 +56,21 @@ def calibrate(
     **model: Unpack[ModelOptions],
 ) -> Calibration:
     """Simulation-based calibration on `simulations` displays, each feature hidden with
-    probability `hidden`; and for the network, invariance and detailed balance."""
+    probability `hide`; and for the network, invariance and detailed balance."""
     plan = Plan(trials, cycles, max_cycles, tolerance, seed, threads, engine)
     whole_number("the word length", length, 1, limits.MAX_LENGTH)
     whole_number("the number of simulations", simulations, 20, limits.MAX_REPEATS)
-    number_within("the share of hidden features", hidden, 0, 1)
+    number_within("the share of hidden features", hide, 0, 1)
     check_report_folder(out)
     source, specification = resolve_sampler(sampler), World(**model).specification(length)
     if specification.temperature != 1:
         raise InputError("calibration simulates from the model itself, so it needs temperature 1")
     settings = {"sampler": sampler_name(sampler), "length": length, "simulations": simulations}
-    settings |= {"hidden": hidden, **plan.describe()}
+    settings |= {"hide": hide, **plan.describe()}
 
     from miasuite.comparison import balance, calibration
 
-    cases = calibration.simulate_cases(specification, simulations, hidden, seed)
+    cases = calibration.simulate_cases(specification, simulations, hide, seed)
     invariance, balances = [], []
     if not callable(source):
         network = network_for(specification, source)

@@ -7,7 +7,7 @@ from typing import Any
 from miasuite.models.errors import whole_number
 from miasuite.models.font import Font
 from miasuite.models.limits import MAX_LENGTH
-from miasuite.models.output import FilePath, plain, provenance
+from miasuite.models.output import FilePath, headed, provenance
 from miasuite.models.reading.word_list import Skipped
 from miasuite.models.world import World
 
@@ -33,8 +33,7 @@ class Reading:
     provenance: dict[str, Any] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        content = plain(self)
-        return {**content.pop("provenance"), **content}
+        return headed(self)
 
     def to_frame(self) -> Any:
         """One row a word. Every call takes this frame as its `lexicon`."""

@@ -35,8 +35,9 @@ def _netcdf(file: Path) -> Any:
     from miasuite.comparison.arviz_adapter import az
 
     data = az.from_netcdf(str(file), engine="h5netcdf")
-    if hasattr(data, "posterior") and "miasuite" in data.posterior.attrs:
-        _record(data.posterior.attrs["miasuite"], file)
+    for group in (data, getattr(data, "posterior", data)):
+        if "miasuite" in group.attrs:
+            _record(group.attrs["miasuite"], file)
     return data
 
 

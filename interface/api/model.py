@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, Unpack
 
 from miasuite.models.display import Display
-from miasuite.models.errors import whole_number
+from miasuite.models.errors import InputError, whole_number
 from miasuite.models.limits import MAX_LENGTH
 from miasuite.models.specification import Specification
 from miasuite.models.world import ModelOptions, World
@@ -17,14 +17,25 @@ def specification(length: int = 4, **model: Unpack[ModelOptions]) -> Specificati
     return World(**model).specification(whole_number("the word length", length, 1, MAX_LENGTH))
 
 
-def pymc_model(specification: Specification, display: str | Display | None = None) -> Any:
-    """The declarative `pm.Model`. Without a display its features are free, to simulate from."""
+def pymc_model(
+    specification: Specification, display: str | Display | None = None, *, form: str = "explicit"
+) -> Any:
+    """The declarative `pm.Model`. Without a display its features are free, to simulate from.
+
+    With `form="summed-out"` the word and letters are summed out, which needs a display.
+    """
+    if form not in ("explicit", "summed-out") or (form != "explicit" and display is None):
+        raise InputError(f"the form must be explicit, or summed-out with a display, not {form!r}")
+
     from miasuite.models.factors import without_c_compiler
 
     with without_c_compiler():
+        from miasuite.models.fitting.marginal import marginal_model
         from miasuite.models.pymc_model import pymc_model as explicit_model
 
-        return explicit_model(specification, display)
+        if form == "explicit" or display is None:
+            return explicit_model(specification, display)
+        return marginal_model(specification, display)
 
 
 def reference(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from miasuite.api.reported import check_report_folder, write_report
 from miasuite.models.errors import InputError, number_within, whole_number
 from miasuite.models.limits import DEFAULT_SEED, MAX_TRIALS
-from miasuite.models.output import FilePath, plain, provenance
+from miasuite.models.output import FilePath, headed, plain, provenance
 from miasuite.models.progress import notice
 from miasuite.models.seeds import generator
 
@@ -49,8 +49,7 @@ class Perceptron:
     provenance: dict[str, Any] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        content = plain(self)
-        return {**content.pop("provenance"), **content}
+        return headed(self)
 
     def to_frame(self) -> Any:
         """One row a pattern."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Unpack
 
 from miasuite.models.display import Display
-from miasuite.models.output import plain, provenance
+from miasuite.models.output import headed, provenance
 from miasuite.models.world import ModelOptions, World
 from miasuite.network.variants.catalogue import REFERENCE, method_cycles
 
@@ -24,8 +24,7 @@ class Posterior:
     provenance: dict[str, Any] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        content = plain(self)
-        return {**content.pop("provenance"), **content}
+        return headed(self)
 
     def to_frame(self) -> Any:
         """One row a word."""

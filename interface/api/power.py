@@ -10,7 +10,7 @@ from miasuite.comparison.plan import Plan
 from miasuite.comparison.samplers import SamplerLike, resolve_sampler, sampler_name
 from miasuite.models import limits
 from miasuite.models.errors import InputError, whole_number
-from miasuite.models.output import FilePath, plain, provenance
+from miasuite.models.output import FilePath, headed, plain, provenance
 from miasuite.models.world import ModelOptions, World
 
 if TYPE_CHECKING:
@@ -27,8 +27,7 @@ class Power:
     provenance: dict[str, Any] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        content = plain(self)
-        return {**content.pop("provenance"), **content}
+        return headed(self)
 
     def to_frame(self) -> Any:
         """One row a sampler."""
@@ -74,7 +73,7 @@ def power(
     if name is not None and callable(extra):
         samplers[name] = extra
     calibrating = simulations > 0 and first.temperature == 1
-    cases = simulate_cases(first, simulations, limits.DEFAULT_HIDDEN, seed) if calibrating else []
+    cases = simulate_cases(first, simulations, limits.DEFAULT_HIDE, seed) if calibrating else []
 
     settings = {
         "sampler": name,

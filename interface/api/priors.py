@@ -11,10 +11,11 @@ from miasuite.models import limits
 from miasuite.models.display import Display
 from miasuite.models.errors import InputError, number_within
 from miasuite.models.fitting.candidates import Priors, as_candidates
-from miasuite.models.fitting.settings import DEFAULT_VISIBLE
+from miasuite.models.fitting.settings import DEFAULT_HIDE
 from miasuite.models.output import (
     FilePath,
     check_writable,
+    headed,
     plain,
     provenance,
     to_csv,
@@ -45,8 +46,7 @@ class PriorStudy:
     provenance: dict[str, Any] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        content = plain(self)
-        return {**content.pop("provenance"), **content}
+        return headed(self)
 
     def to_frame(self) -> Any:
         """One row for each display and prior."""
@@ -63,7 +63,7 @@ def priors(
     displays: str | Display | Iterable[str | Display] | None = None,
     priors: Priors = DEFAULT_PRIORS,
     *,
-    visible: float = DEFAULT_VISIBLE,
+    hide: float = DEFAULT_HIDE,
     trials: int = limits.DEFAULT_TRIALS,
     cycles: int | str = "auto",
     max_cycles: int = limits.DEFAULT_MAX_CYCLES,
@@ -76,11 +76,11 @@ def priors(
 ) -> PriorStudy:
     """Compare posteriors, evidence and the network's verdict under a list or mapping of priors.
 
-    Without displays, three are made from the lexicon. `visible` is the share of features observed
+    Without displays, three are made from the lexicon. `hide` is the share of features hidden
     in the simulated experiment that measures the loss in accuracy.
     """
     plan = Plan(trials, cycles, max_cycles, tolerance, seed, threads, engine)
-    number_within("the share of visible features", visible, 0, 1)
+    number_within("the share of hidden features", hide, 0, 1)
     if "prior" in model:
         raise InputError("give the priors to compare as priors=[...]")
     chosen = [candidate.prior for candidate in as_candidates(priors, free=False)]
@@ -117,13 +117,13 @@ def priors(
         [
             row
             for group in by_length.values()
-            for row in predictive.accuracy_losses(group, visible, seed)
+            for row in predictive.accuracy_losses(group, hide, seed)
         ],
         provenance(
             "priors",
             seed,
             **plan.describe(),
-            visible=visible,
+            hide=hide,
             accuracy_displays=predictive.ACCURACY_DISPLAYS,
             models=[each.describe() for each in models],
         ),

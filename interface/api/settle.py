@@ -7,7 +7,7 @@ from miasuite.comparison.plan import Plan
 from miasuite.models import limits
 from miasuite.models.display import Display
 from miasuite.models.errors import InputError, whole_number
-from miasuite.models.output import plain, provenance
+from miasuite.models.output import headed, provenance
 from miasuite.models.world import ModelOptions, World
 
 
@@ -27,8 +27,7 @@ class Settlement:
     provenance: dict[str, Any] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        content = plain(self)
-        return {**content.pop("provenance"), **content}
+        return headed(self)
 
     def to_frame(self) -> Any:
         """One row a cycle."""

@@ -50,7 +50,7 @@ def simulate(
     *,
     trials: int = settings.DEFAULT_SIMULATED_TRIALS,
     length: int | None = None,
-    visible: float = settings.DEFAULT_VISIBLE,
+    hide: float = settings.DEFAULT_HIDE,
     response: str = "word",
     lapse: float = settings.DEFAULT_LAPSE,
     experimenter_prior: PriorLike | None = None,
@@ -61,10 +61,10 @@ def simulate(
     """Draw words, degrade them, and let a perceiver report one sample from its posterior.
 
     Words come from `experimenter_prior`, by default the perceiver's own `prior`. Each feature is
-    observed with probability `visible`. `length` is 4, or the lexicon's if it has only one.
+    hidden with probability `hide`. `length` is 4, or the lexicon's if it has only one.
     """
     whole_number("the number of trials", trials, 1, settings.MAX_FIT_TRIALS)
-    number_within("the share of visible features", visible, 0, 1)
+    number_within("the share of hidden features", hide, 0, 1)
     number_within("the lapse rate", lapse, 0, 1)
     if response not in RESPONSES:
         raise InputError(f"the response must be word, letter or none, not {response!r}")
@@ -83,11 +83,11 @@ def simulate(
         model=perceiver.describe(),
         experimenter_prior=source.prior.name,
         trials=trials,
-        visible=visible,
+        hide=hide,
         response=response,
         lapse=lapse,
     )
-    result = Simulation(_draw(source, perceiver, trials, visible, response, lapse, rng), record)
+    result = Simulation(_draw(source, perceiver, trials, hide, response, lapse, rng), record)
     if out is not None:
         write_texts({Path(out): to_csv(result.to_frame()), sidecar(out): to_json(record)})
     return result
@@ -112,7 +112,7 @@ def _draw(
     source: Specification,
     perceiver: Specification,
     trials: int,
-    visible: float,
+    hide: float,
     response: str,
     lapse: float,
     rng: np.random.Generator,
@@ -122,7 +122,7 @@ def _draw(
 
     words = simulation.draw_words(source, trials, rng)
     letters = simulation.draw_letters(source, words, rng)
-    values = simulation.draw_features(source, letters, visible, rng)
+    values = simulation.draw_features(source, letters, hide, rng)
     columns: dict[str, list[Any]] = {
         "display": [Display.from_values(each, source.font).text for each in values],
         "target": [source.words[word] for word in words],

@@ -7,7 +7,7 @@ from miasuite.comparison.plan import Plan
 from miasuite.models import limits
 from miasuite.models.display import Display
 from miasuite.models.errors import whole_number
-from miasuite.models.output import plain, provenance
+from miasuite.models.output import headed, provenance
 from miasuite.models.seeds import generator
 from miasuite.models.world import ModelOptions, World
 from miasuite.network.tracing import Update, trace_trial
@@ -25,8 +25,7 @@ class Trace:
     provenance: dict[str, Any] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        content = plain(self)
-        return {**content.pop("provenance"), **content}
+        return headed(self)
 
     def to_frame(self) -> Any:
         """One row an update."""

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 from typing import Annotated, NoReturn
 
 import typer
@@ -58,8 +57,7 @@ def application() -> typer.Typer:
     )
     app.callback()(_root)
     for name in COMMANDS:
-        if find_spec(f"miasuite.cli.{name}"):
-            app.command(name)(import_module(f"miasuite.cli.{name}").command)
+        app.command(name)(import_module(f"miasuite.cli.{name}").command)
     return app
 
 

@@ -6,7 +6,7 @@ import typer
 
 import miasuite
 from miasuite.cli import options
-from miasuite.cli.printing import print_json, print_table, say, wrote
+from miasuite.cli.printing import print_json, print_table, say, wrote_report
 from miasuite.models import limits
 
 _CONTEXTS = (
@@ -58,5 +58,4 @@ def command(
             f"log p({first}) / p({second}), by the features that favour {first} (+) or {second} (-)"
         )
         print_table(*result.table())
-    if out is not None:
-        wrote(out / "report.html")
+    wrote_report(out)

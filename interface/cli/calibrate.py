@@ -11,7 +11,7 @@ from miasuite.models import limits
 
 Length = Annotated[int, typer.Option(metavar="N", help="The word length.")]
 Simulations = Annotated[int, typer.Option(metavar="N", help="Displays to simulate.")]
-Hidden = Annotated[float, typer.Option(metavar="P", help="The chance that a feature is hidden.")]
+Hide = Annotated[float, typer.Option(metavar="P", help="The chance that a feature is hidden.")]
 TrialsEach = Annotated[int, typer.Option(metavar="N", help="Draws on each display, thinned to 99.")]
 
 
@@ -20,7 +20,7 @@ def command(
     sampler: options.SamplerName = None,
     length: Length = 4,
     simulations: Simulations = limits.DEFAULT_SIMULATIONS,
-    hidden: Hidden = limits.DEFAULT_HIDDEN,
+    hide: Hide = limits.DEFAULT_HIDE,
     trials: TrialsEach = limits.DEFAULT_CALIBRATION_TRIALS,
     cycles: options.Cycles = "auto",
     max_cycles: options.MaxCycles = limits.DEFAULT_MAX_CYCLES,
@@ -35,7 +35,7 @@ def command(
 ) -> None:
     """Test a sampler over many simulated displays."""
     result = miasuite.calibrate(
-        sampler=sampler, length=length, simulations=simulations, hidden=hidden, trials=trials,
+        sampler=sampler, length=length, simulations=simulations, hide=hide, trials=trials,
         cycles=options.parse_cycles(cycles), max_cycles=max_cycles, tolerance=tolerance,
         engine=engine, threads=threads, seed=seed, out=out, **model,
     )  # fmt: skip

@@ -6,7 +6,7 @@ import typer
 
 import miasuite
 from miasuite.cli.options import Json, ReportFolder, Seed
-from miasuite.cli.printing import print_json, print_table, say, wrote
+from miasuite.cli.printing import print_json, print_table, say, wrote_report
 from miasuite.models.limits import DEFAULT_SEED
 
 _DATA = (
@@ -61,5 +61,4 @@ def command(
         print_table(header, rows[:_MOST_ROWS])
         if len(rows) > _MOST_ROWS:
             say(f"... and {len(rows) - _MOST_ROWS:,} more patterns, which --json and --out hold")
-    if out is not None:
-        wrote(out / "report.html")
+    wrote_report(out)

@@ -9,7 +9,7 @@ import miasuite
 from miasuite.cli import options
 from miasuite.cli.printing import exit_for, print_json, print_table, say, wrote
 from miasuite.models import limits
-from miasuite.models.fitting.settings import DEFAULT_VISIBLE
+from miasuite.models.fitting.settings import DEFAULT_HIDE
 from miasuite.reports.prior_tables import accuracy_table, flip_sentence, outcome_table
 
 
@@ -25,9 +25,9 @@ def command(
             "smoothed:K, mix:SHARE:FIRST+SECOND, file:PATH. The first is the baseline.",
         ),
     ] = None,
-    visible: Annotated[
-        float, typer.Option(metavar="P", help="p(a feature is observed), for the loss in accuracy.")
-    ] = DEFAULT_VISIBLE,
+    hide: Annotated[
+        float, typer.Option(metavar="P", help="p(a feature is hidden), for the loss in accuracy.")
+    ] = DEFAULT_HIDE,
     trials: options.Trials = limits.DEFAULT_TRIALS,
     cycles: options.Cycles = "auto",
     max_cycles: options.MaxCycles = limits.DEFAULT_MAX_CYCLES,
@@ -47,7 +47,7 @@ def command(
     study = miasuite.priors(
         displays,
         **({"priors": prior} if prior else {}),
-        visible=visible,
+        hide=hide,
         trials=trials,
         cycles=options.parse_cycles(cycles),
         max_cycles=max_cycles,

@@ -6,7 +6,7 @@ import typer
 
 import miasuite
 from miasuite.cli.options import Json, ReportFolder, Seed, Threads, Trials
-from miasuite.cli.printing import print_json, print_table, say, wrote
+from miasuite.cli.printing import print_json, print_table, say, wrote_report
 from miasuite.comparison.claims.catalogue import CLAIMS
 from miasuite.models.limits import DEFAULT_SEED, DEFAULT_TRIALS
 
@@ -38,5 +38,4 @@ def command(
                 say(claim.tables[0].caption + "\n")
         rows = [[name, claim.title, claim.verdict] for name, claim in result.claims.items()]
         print_table(["name", "claim", "verdict"], rows)
-    if out is not None:
-        wrote(out / "report.html")
+    wrote_report(out)

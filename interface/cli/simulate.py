@@ -19,9 +19,9 @@ def command(
         int, typer.Option(metavar="N", help="Trials to simulate.")
     ] = settings.DEFAULT_SIMULATED_TRIALS,
     length: Annotated[int | None, typer.Option(metavar="N", help="Letters a word (4).")] = None,
-    visible: Annotated[
-        float, typer.Option(metavar="P", help="p(a feature is observed).")
-    ] = settings.DEFAULT_VISIBLE,
+    hide: Annotated[
+        float, typer.Option(metavar="P", help="p(a feature is hidden).")
+    ] = settings.DEFAULT_HIDE,
     response: Annotated[
         str, typer.Option(metavar="word|letter|none", help="What the perceiver reports.")
     ] = "word",
@@ -43,7 +43,7 @@ def command(
     result = miasuite.simulate(
         trials=trials,
         length=length,
-        visible=visible,
+        hide=hide,
         response=response,
         lapse=lapse,
         experimenter_prior=experimenter_prior,

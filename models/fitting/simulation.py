@@ -28,12 +28,12 @@ def draw_letters(specification: Specification, words: Ints, rng: np.random.Gener
 
 
 def draw_features(
-    specification: Specification, letters: Ints, visible: float, rng: np.random.Generator
+    specification: Specification, letters: Ints, hide: float, rng: np.random.Generator
 ) -> Ints:
-    """Feature values (trial, position, feature). Each is observed with probability `visible`."""
+    """Feature values (trial, position, feature). Each is hidden with probability `hide`."""
     own = specification.font.matrix[letters]
     values = own ^ (rng.random(own.shape) >= specification.feature_reliability)
-    return np.where(rng.random(own.shape) < visible, values, UNOBSERVED).astype(np.int8)
+    return np.where(rng.random(own.shape) < 1 - hide, values, UNOBSERVED).astype(np.int8)
 
 
 def draw_responses(

@@ -31,6 +31,8 @@ def _can_be_header(rows: Rows, number: int, width: int, matches: int) -> bool:
     cells = [cell.lower() for cell in rows[number] if cell]
     if matches > 1 or _heads_numbers(rows, number):
         return len(cells) >= min(width, 2)
+    if number == min(rows) and len(rows[number]) == 2 and not rows[number][0]:
+        return True  # pandas leaves the index column of a Series unnamed
     numbered = len(cells) > 2 and cells[1:] == [str(i) for i in range(1, len(cells))]
     if len(cells) < min(width, 2) or (len(cells) > 1 and len(set(cells)) == 1):
         return False

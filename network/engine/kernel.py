@@ -43,18 +43,16 @@ class Memo(NamedTuple):
     outcomes: Ints  # (entry, REMEMBERED)
     weights: Floats  # scratch, for all the outcomes of one string
     candidates: Ints
-    letters: Ints
 
 
 def empty_memo(tables: WordTables) -> Memo:
-    entries, outcomes = 1 << 16, len(tables.bias) + tables.shallow + REMEMBERED
+    entries, outcomes = 1 << 16, len(tables.bias) + len(tables.strides) + REMEMBERED
     return Memo(
         np.full(entries, np.iinfo(np.uint64).max, dtype=np.uint64),
         np.empty((entries, REMEMBERED)),
         np.empty((entries, REMEMBERED), dtype=np.int32),
         np.empty(outcomes),
         np.empty(outcomes, dtype=np.int32),
-        np.empty(tables.length, dtype=np.int64),
     )
 
 
@@ -85,26 +83,31 @@ def _rank_outcomes(t: WordTables, memo: Memo, code: Any, entry: Any) -> tuple[in
 
     The others stay in the scratch arrays. Returns how many those hold, and the total weight.
     """
-    weights, candidates, letters = memo.weights, memo.candidates, memo.letters
-    for p in range(t.length):
-        letters[p] = (code >> uint64(p * t.bits)) & uint64((1 << t.bits) - 1)
+    weights, candidates, depth = memo.weights, memo.candidates, t.shifts.shape[1]
+    letter_mask, uncoded = uint64((1 << t.bits) - 1), len(t.members) - len(t.member_codes)
     count, peak = 0, -np.inf
     for subset in range(len(t.strides)):
         bucket = t.offsets[subset]
-        for p in range(t.length):
-            bucket += t.strides[subset, p] * letters[p]
-        if subset < t.shallow:
-            weights[count], candidates[count] = t.mass[uint64(bucket)], ~bucket
-            peak = max(peak, weights[count])
-            count += 1
+        for i in range(depth):
+            bucket += t.strides[subset, i] * ((code >> t.shifts[subset, i]) & letter_mask)
+        first, end = t.starts[bucket], t.starts[bucket + uint64(1)]
+        if first == end:
+            continue
+        weights[uint64(count)] = t.mass[bucket]
+        candidates[uint64(count)] = (
+            t.members[uint64(first)] if end - first == 1 else ~np.int64(bucket)
+        )
+        peak = max(peak, t.mass[bucket])
+        count += 1
+        if subset < t.scanned:
             continue
         field, prefix = t.fields[subset], t.prefixes[subset]
-        for slot in range(t.starts[uint64(bucket)], t.starts[uint64(bucket + 1)]):
-            word = t.members[uint64(slot)]
-            differ = code ^ t.codes[uint64(word)]
+        for slot in range(first, end):
+            differ = code ^ t.member_codes[uint64(slot - uncoded)]
             matches = ~(((differ & t.low) + t.low) | differ) & t.high
             # A word can be in several of these buckets, and counts in the first.
-            if matches & prefix == field:
+            if matches > field and matches & prefix == field:
+                word = t.members[uint64(slot)]
                 weight = t.bias[uint64(word)] + t.deep_terms[_popcount(matches)]
                 weights[uint64(count)], candidates[uint64(count)] = weight, word
                 peak = max(peak, weight)

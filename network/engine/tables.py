@@ -6,8 +6,8 @@ its support is exp(bias) Π_p (1 + ρ·[letter p matches]) with ρ = exp(boost) 
 in buckets by subset and letters, and a softmax choice is a bucket, then a word within it.
 
 Only subsets of up to `depth` positions are filed, which keeps the tables from growing as
-letters^length. A word that matches at `depth` positions or more is met by scanning the deepest
-buckets, and brings the terms of all the larger subsets with it.
+letters^length. A word that matches at more positions is met by scanning the deepest buckets,
+and brings the terms of all the larger subsets with it.
 """
 
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from miasuite.network.engine.alias import alias_tables
 from miasuite.network.weights import Network
 
 _MAX_BUCKETS = 4_000_000
-_MAX_MEMBERS = 40_000_000
+_MAX_MEMBERS = 36_000_000
 _CODE_BITS = 63
 
 
@@ -38,17 +38,19 @@ class WordTables(NamedTuple):
     codes: Ints  # (word,)
     own: Ints  # (word, position): the word's own letter, or `alphabet` if it has none
     bias: Floats  # (word,)
-    strides: Ints  # (subset, position): a letter string's bucket is offset + strides · letters
+    shifts: Ints  # (subset, depth): where the subset's letters lie in a code
+    strides: Ints  # (subset, depth): a string's bucket is offset + strides · those letters
     offsets: Ints  # (subset,)
+    starts: Ints  # (bucket + 1,): where each bucket's words begin in `members`
+    mass: Floats  # (bucket,): log ρ^|S| Σ exp(bias)
+    members: Ints
+    keep: Floats  # the buckets' alias tables, slot for slot with `members`
+    other: Ints
+    scanned: int  # the subsets from this one on are scanned for words with more matches
     fields: Ints  # (subset,): `high`, at the subset's positions
     prefixes: Ints  # (subset,): `high`, at every position up to the subset's last
-    shallow: int  # subsets before this one are drawn from whole; the rest are scanned
-    starts: Ints  # (bucket + 1,): where each bucket's words begin in `members`
-    members: Ints
-    mass: Floats  # (shallow bucket,): log ρ^|S| Σ exp(bias)
-    keep: Floats  # the alias tables of the shallow buckets, slot for slot with `members`
-    other: Ints
-    deep_terms: Floats  # (matches,): log Σ_{s ≥ depth} C(matches, s) ρ^s
+    member_codes: Ints  # the codes of the scanned subsets' members, in their order
+    deep_terms: Floats  # (matches,): log Σ_{s > depth} C(matches, s) ρ^s
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,28 +94,37 @@ def word_tables(form: Form, alphabet: int, temperature: float) -> WordTables:
     spelled = np.flatnonzero(form.own[:, 0] < alphabet).astype(np.int32)
     depth = _depth(length, alphabet, pool)
     subsets = [list(s) for size in range(depth + 1) for s in combinations(range(length), size)]
-    shallow = len(subsets) - comb(length, depth)
-
-    strides = np.zeros((len(subsets), length), dtype=np.int64)
-    members, sizes = [np.arange(pool, dtype=np.int32)], [np.array([pool])]
-    for row, subset in zip(strides[1:], subsets[1:], strict=True):
-        row[subset] = alphabet ** np.arange(len(subset))
-        buckets = form.own[:, subset][spelled] @ row[subset]
-        members.append(spelled[np.argsort(buckets, kind="stable")])
-        sizes.append(np.bincount(buckets, minlength=alphabet ** len(subset)))
-    offsets = np.cumsum([0, *map(len, sizes)])
-    starts = np.concatenate([[0], *sizes]).cumsum().astype(np.int32)
-
-    filed = np.concatenate(members[:shallow])
-    keep, other, mass = alias_tables(bias[filed], starts[: offsets[shallow] + 1])
-    for subset, first, end in zip(subsets[1:shallow], offsets[1:], offsets[2:], strict=False):
-        mass[first:end] += len(subset) * log_rho
+    # A word with more than `depth` matches is met at its first ones, which leave out the last
+    # position. Those subsets go to the end.
+    to_scan = [len(subset) == depth and subset[-1] < length - 1 for subset in subsets]
+    subsets = [subsets[i] for i in np.argsort(to_scan, kind="stable")]
+    scanned = len(subsets) - sum(to_scan)
 
     bits = _bits(alphabet)
-    shifts = (bits * np.arange(length)).astype(np.uint64)
-    tops = np.uint64(1 << (bits - 1)) << shifts
+    places = (bits * np.arange(length)).astype(np.uint64)
+    shifts = np.zeros((len(subsets), depth), dtype=np.uint64)
+    strides = np.zeros((len(subsets), depth), dtype=np.uint64)
+    offsets = np.cumsum([0, *(alphabet ** len(subset) for subset in subsets)])
+    firsts = np.cumsum([0, pool, *[len(spelled)] * (len(subsets) - 1)])
+    starts, mass = np.empty(offsets[-1] + 1, dtype=np.int32), np.empty(offsets[-1])
+    members, other = np.empty((2, firsts[-1]), dtype=np.int32)
+    keep = np.empty(firsts[-1])
+    for i, subset in enumerate(subsets):
+        powers = alphabet ** np.arange(len(subset))
+        shifts[i, : len(subset)], strides[i, : len(subset)] = places[subset], powers
+        words = spelled if subset else np.arange(pool)
+        buckets = form.own[:, subset][words] @ powers
+        bounds = np.append(0, np.bincount(buckets, minlength=alphabet ** len(subset)).cumsum())
+        slots, filed = slice(firsts[i], firsts[i + 1]), words[np.argsort(buckets, kind="stable")]
+        keep[slots], aliases, totals = alias_tables(bias[filed], bounds.astype(np.int32))
+        members[slots], other[slots] = filed, filed[aliases]
+        starts[offsets[i] : offsets[i + 1] + 1] = firsts[i] + bounds
+        mass[offsets[i] : offsets[i + 1]] = totals + (len(subset) * log_rho if subset else 0)
+
+    tops = np.uint64(1 << (bits - 1)) << places
+    codes = ((form.own % alphabet).astype(np.uint64) << places).sum(axis=1)
     deep_terms = [
-        logsumexp([-np.inf] + [np.log(comb(m, s)) + s * log_rho for s in range(depth, m + 1)])
+        logsumexp([-np.inf] + [np.log(comb(m, s)) + s * log_rho for s in range(depth + 1, m + 1)])
         for m in range(length + 1)
     ]
     return WordTables(
@@ -122,19 +133,21 @@ def word_tables(form: Form, alphabet: int, temperature: float) -> WordTables:
         bits=bits,
         high=tops.sum(),
         low=np.uint64((1 << (bits * length)) - 1) - tops.sum(),
-        codes=((form.own % alphabet).astype(np.uint64) << shifts).sum(axis=1),
+        codes=codes,
         own=form.own,
         bias=bias,
+        shifts=shifts,
         strides=strides,
-        offsets=offsets,
+        offsets=offsets.astype(np.uint64),
+        starts=starts,
+        mass=mass,
+        members=members,
+        keep=keep,
+        other=other,
+        scanned=scanned,
         fields=np.array([tops[subset].sum() for subset in subsets]),
         prefixes=np.array([tops[: max(subset, default=-1) + 1].sum() for subset in subsets]),
-        shallow=shallow,
-        starts=starts,
-        members=np.concatenate(members),
-        mass=mass,
-        keep=keep,
-        other=filed[other],
+        member_codes=codes[members[firsts[scanned] :]],
         deep_terms=np.array(deep_terms),
     )
 
