@@ -67,7 +67,7 @@ def engine_cost(specification: Specification, display: str, threads: int = 1) ->
     network, shown = Network.from_specification(specification), specification.display(display)
     rng = np.random.default_rng(0)
     run_trials(network, shown, 1000, 10, rng, threads=threads)
-    elapsed = seconds(lambda: run_trials(network, shown, TRIALS, CYCLES, rng, threads=threads))
+    elapsed = seconds(lambda: run_trials(network, shown, TRIALS, CYCLES, rng, threads=threads), 1)
     return elapsed / (TRIALS * CYCLES) * 1e9
 
 
@@ -81,9 +81,11 @@ def main(script: str | None = None) -> None:
         print(f"{name}: {cost:,.0f} ns a cycle")
 
     def row(display: str) -> list[str]:
-        one, two = engine_cost(usual, display), engine_cost(usual, display, threads=2)
+        # Taken in turns, so that a slow spell of the machine falls on all three alike.
+        cases = [(usual, display, 1), (usual, display, 2), (larger, display, 1)]
+        one, two, many = np.min([[engine_cost(*case) for case in cases] for _ in range(7)], axis=0)
         faster = [f"{cost / one:,.0f}×" for cost in baselines.values()]
-        growth = engine_cost(larger, display) / one
+        growth = many / one
         return [f"`{display}`", f"{one:.0f}", *faster, f"{one / two:.2f}×", f"{growth:.2f}×"]
 
     against = [f"faster than {name}" for name in baselines]

@@ -1,7 +1,8 @@
 """The one place that knows how ArviZ 0.23 and ArviZ 1 differ for draws."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from miasuite.models.output import FilePath, atomic
@@ -11,7 +12,7 @@ with warnings.catch_warnings():
     import arviz as az
     import xarray as xr
 
-__all__ = ["az", "save_netcdf", "to_arviz"]
+__all__ = ["az", "save_netcdf", "to_arviz", "without_jit"]
 
 
 def to_arviz(
@@ -37,3 +38,17 @@ def to_arviz(
 def save_netcdf(data: Any, path: FilePath) -> None:
     with atomic(path) as temporary:
         data.to_netcdf(str(temporary), engine="h5netcdf")
+
+
+@contextmanager
+def without_jit() -> Iterator[None]:
+    """ArviZ 0.23 would compile its variance anew in every process, to save microseconds."""
+    switch = getattr(az, "Numba", None)
+    was_on = switch is not None and switch.numba_flag
+    if switch is not None:
+        switch.numba_flag = False
+    try:
+        yield
+    finally:
+        if switch is not None:
+            switch.numba_flag = was_on

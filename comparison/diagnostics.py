@@ -132,9 +132,9 @@ def _mixing(values: Floats) -> tuple[float | None, float, float]:
         ess = chains * sd**2 / spread if spread > 0 else chains
         return _nested_rhat(values) if chains >= _MANY else None, ess, sd / np.sqrt(ess)
 
-    from miasuite.comparison.arviz_adapter import az
+    from miasuite.comparison.arviz_adapter import az, without_jit
 
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
+    with warnings.catch_warnings(), np.errstate(all="ignore"), without_jit():
         warnings.simplefilter("ignore")  # chains that are each constant divide by zero
         # ArviZ wants two chains, and the halves of one will do.
         halves = (

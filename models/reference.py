@@ -97,31 +97,31 @@ def exact_marginals(specification: Specification, values: Ints) -> Marginals:
     The result holds displays × words numbers, so pass a very long list in parts.
     """
     factors, temperature = factors_of(specification), specification.temperature
-    count, length = len(values), specification.length
-    # A position shows one of few distinct things, so each is worked out once.
-    support: list[Floats] = []
-    given_row, shown = [], np.empty((count, length), dtype=np.int64)
-    for p in range(length):
-        patterns = np.ascontiguousarray(values[:, p], dtype=np.int8)
-        keys = patterns.view(f"V{patterns.shape[1]}")[:, 0]
-        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-        shown[:, p] = which + sum(len(earlier) for earlier in support)
-        bottom_up = factors.feature[p, np.arange(patterns.shape[1]), patterns[first]].sum(axis=1)
-        paths = (factors.letter + bottom_up[:, None, :]) / temperature
-        peak = paths.max(axis=-1, keepdims=True)
-        scaled = np.exp(paths - peak)
-        total = scaled.sum(axis=-1, keepdims=True)
-        support.append((peak + np.log(total))[..., 0])
-        given_row.append(scaled / total)
-
-    words = np.empty((count, len(factors.word)))
-    columns = np.ascontiguousarray(factors.rows.T)
-    peaks = _log_support(factors.word / temperature, columns, np.concatenate(support), shown, words)
-    np.exp(words, out=words)
-    totals = words.sum(axis=1)
-    words /= totals[:, None]
-    letters = _letter_marginals(words, factors.rows, np.concatenate(given_row), shown)
-    return Marginals(words, letters, peaks + np.log(totals))
+    count, (length, _, _, alphabet) = len(values), factors.feature.shape
+    found = Marginals(
+        np.empty((count, len(factors.word))), np.zeros((count, length, alphabet)), np.empty(count)
+    )
+    prior_peak, letter_peak = factors.word.max(), factors.letter.max()
+    _sum_out(
+        np.exp((factors.word - prior_peak) / temperature),
+        np.exp((factors.letter - letter_peak) / temperature),
+        factors.rows.T.astype(np.uint16, order="C"),
+        factors.feature / temperature,
+        np.array(values, dtype=np.int8, order="C"),
+        found.words,
+        found.letters,
+        found.log_evidence,
+    )
+    found.log_evidence[:] += (prior_peak + length * letter_peak) / temperature
+    # Products are quick, but underflow at low temperatures. Those displays are done in logs.
+    for i in np.flatnonzero(np.isnan(found.log_evidence)):
+        one = exact_reference(specification, Display.from_values(values[i], specification.font))
+        found.words[i], found.letters[i], found.log_evidence[i] = (
+            one.words,
+            one.letters,
+            one.log_evidence,
+        )
+    return found
 
 
 def _bottom_up(factors: Factors, values: Ints) -> Floats:
@@ -130,39 +130,55 @@ def _bottom_up(factors: Factors, values: Ints) -> Floats:
 
 
 @compiled()
-def _log_support(prior: Floats, columns: Ints, support: Floats, shown: Ints, out: Floats) -> Floats:
-    """Fill `out` with each word's log support less the display's largest, which is returned."""
-    peaks = np.empty(len(out))
-    for display in range(len(out)):
-        total = out[display]
+def _sum_out(
+    prior: Floats,
+    p_letter: Floats,
+    rows: Ints,
+    log_feature: Floats,
+    values: Ints,
+    words: Floats,
+    letters: Floats,
+    log_evidence: Floats,
+) -> None:
+    """Fill the last three arrays. The evidence is NaN where the sum came near underflow."""
+    length, (row_count, alphabet) = len(rows), p_letter.shape
+    seen, support = np.empty((length, alphabet)), np.empty((length, row_count))
+    by_letter, mass = p_letter.T.copy(), np.empty((length, row_count))
+    for display in range(len(values)):
+        seen[:], support[:], mass[:] = 0.0, 0.0, 0.0
+        posterior, log_scale = words[display], 0.0
         for word in range(len(prior)):
-            total[word] = prior[word]
-        for p in range(len(columns)):
-            by_row, rows = support[shown[display, p]], columns[p]
-            for word in range(len(prior)):
-                total[word] += by_row[np.uint32(rows[word])]
-        peak = -np.inf
-        for word in range(len(prior)):
-            peak = max(peak, total[word])
-        for word in range(len(prior)):
-            total[word] -= peak
-        peaks[display] = peak
-    return peaks
-
-
-@compiled()
-def _letter_marginals(words: Floats, rows: Ints, given_row: Floats, shown: Ints) -> Floats:
-    length, (_, row_count, alphabet) = rows.shape[1], given_row.shape
-    letters = np.zeros((len(words), length, alphabet))
-    mass = np.empty((length, row_count))
-    for display in range(len(words)):
-        mass[:] = 0.0
-        for word in range(len(rows)):
-            for p in range(length):
-                mass[p, np.uint32(rows[word, p])] += words[display, word]
+            posterior[word] = prior[word]
         for p in range(length):
-            table, total = given_row[shown[display, p]], letters[display, p]
-            for row in range(row_count):
+            evidence, by_row, row_of = seen[p], support[p], rows[p]
+            for feature in range(values.shape[2]):
+                table = log_feature[p, feature, values[display, p, feature]]
                 for letter in range(alphabet):
-                    total[letter] += mass[p, row] * table[row, letter]
-    return letters
+                    evidence[letter] += table[letter]
+            peak = evidence.max()
+            log_scale += peak
+            for letter in range(alphabet):
+                weight = evidence[letter] = np.exp(evidence[letter] - peak)
+                for row in range(row_count):
+                    by_row[row] += weight * by_letter[letter, row]
+            for word in range(len(prior)):
+                posterior[word] *= by_row[row_of[word]]
+
+        for word in range(len(prior)):
+            for p in range(length):
+                mass[p, rows[p, word]] += posterior[word]
+        total = mass[0].sum()
+        if min(total, support.min()) < 1e-200:
+            log_evidence[display] = np.nan
+            continue
+        log_evidence[display], scale = log_scale + np.log(total), 1 / total
+        for word in range(len(prior)):
+            posterior[word] *= scale
+        for p in range(length):
+            marginal = letters[display, p]
+            for row in range(row_count):
+                weight = mass[p, row] * scale / support[p, row]
+                for letter in range(alphabet):
+                    marginal[letter] += weight * p_letter[row, letter]
+            for letter in range(alphabet):
+                marginal[letter] *= seen[p, letter]

@@ -126,3 +126,15 @@ def test_posterior_and_settle_equal_independent_results():
         for name in ("kl", "total_variation"):
             for cycle, value in row[f"{name}_after_cycles"].items():
                 assert getattr(settled, name)[int(cycle) - 1] == pytest.approx(value, abs=1e-6)
+
+
+@pytest.mark.parametrize("temperature", [0.01, 0.05])
+def test_a_batch_survives_low_temperatures(temperature):
+    spec = miasuite.specification(4, temperature=temperature)
+    shown = [spec.display(text) for text in ("TIME", "XQZJ", "_A_E")]
+    batch = exact_marginals(spec, np.stack([display.values for display in shown]))
+    for i, display in enumerate(shown):
+        reference = miasuite.reference(spec, display)
+        np.testing.assert_allclose(batch.words[i], reference.words, atol=1e-10)
+        np.testing.assert_allclose(batch.letters[i], reference.letters, atol=1e-10)
+        assert batch.log_evidence[i] == pytest.approx(reference.log_evidence)
