@@ -1,20 +1,18 @@
 """What a fit costs: one gradient, and the whole command at 500 and 5,000 simulated trials.
 
-The lexicon is the 1,200 four-letter words, and `fit` runs with its defaults. With --quick, the
-5,000 trials are left out.
+The lexicon is the 1,200 four-letter words. One table times `fit` with its defaults; the other
+compares 500 with 5,000 trials, on two short chains and one thread.
 """
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
 import time
 import timeit
 from pathlib import Path
 
 import numpy as np
+from common import measure_command
 
 import miasuite
 from miasuite.models.fitting.likelihood import Likelihood
@@ -22,7 +20,13 @@ from miasuite.models.fitting.trials import read_experiment
 from miasuite.models.priors import as_prior
 from miasuite.models.world import World
 
-RUNS = ((500, ["power"]), (500, ["uniform", "frequency", "power"]), (5_000, ["power"]))
+RUNS = {
+    "defaults": ([], [(500, ["power"]), (500, ["uniform", "frequency", "power"])]),
+    "scaling": (
+        ["--chains", 2, "--draws", 300, "--threads", 1],
+        [(500, ["power"]), (5_000, ["power"])],
+    ),
+}
 
 
 def gradient_seconds(path):
@@ -35,22 +39,24 @@ def gradient_seconds(path):
     )
 
 
-def run_fit(path, priors):
+def run_fit(path, priors, options):
     """Wall seconds, the largest process's peak memory in MB, and the JSON result."""
-    command = [sys.executable, "-m", "miasuite", "fit", path, "--json", "--out", f"{path}.out"]
-    command += [part for prior in priors for part in ("--prior", prior)]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    unit = 2**20 if sys.platform == "darwin" else 2**10
-    return time.perf_counter() - start, usage.ru_maxrss / unit, json.loads(output)
+    named = [part for prior in priors for part in ("--prior", prior)]
+    arguments = ["fit", path, "--json", "--out", f"{path}.out", *named, *options]
+    seconds, memory, output = measure_command(*arguments)
+    return seconds, memory, json.loads(output)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    runs = RUNS[:2] if parser.parse_args().quick else RUNS
+    parser.add_argument("--only", choices=RUNS)
+    only = parser.parse_args().only
+    for runs in [RUNS[only]] if only else RUNS.values():
+        table(*runs)
+
+
+def table(options, runs):
+    print("\nfit", *options, "\n")
     print(
         "| trials | priors | gradient (ms) | fit (s) | time over the first row's | peak MB "
         "| largest R-hat | exponent (true 0.6) |"
@@ -62,7 +68,7 @@ def main():
             path = Path(folder) / f"{trials}.csv"
             miasuite.simulate(trials=trials, prior="power:0.6", out=path)
             gradient = gradient_seconds(path)
-            seconds, memory, result = run_fit(path, priors)
+            seconds, memory, result = run_fit(path, priors, options)
             times.append(seconds)
             fits = result["fits"]
             r_hat = max(e["r_hat"] for fit in fits.values() for e in fit["parameters"].values())

@@ -3,11 +3,10 @@
 python benchmarks/networks.py
 """
 
-import time
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from common import seconds
 
 from miasuite.models.world import World
 from miasuite.network.sampling import run_trials
@@ -15,16 +14,6 @@ from miasuite.network.variants.catalogue import METHODS, SAMPLERS, default_cycle
 from miasuite.network.weights import Network
 
 DISPLAY, DRAWS, MIA_CYCLES = "[FH][EO]A[RT]", 20_000, 1_000
-
-
-def seconds(work: Callable[[], object]) -> float:
-    """The best of three, which leaves out compiling."""
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def main() -> None:

@@ -23,11 +23,13 @@ def jobs(folder: Path, lexicon: str | None) -> Iterator[tuple[str, list[object]]
         counts, path = simulated_lexicon(length, size), folder / f"words{length}.csv"
         path.write_text("word,count\n" + "".join(f"{w},{c:.0f}\n" for w, c in counts.items()))
         word = list(counts)[100]
-        for display in dict.fromkeys(
-            [word[:-1] + "_", word[: length // 5] + "_" * (length - length // 5)]
-        ):
-            yield f"`{display}`, {size:,} simulated words", ["validate", display, "--lexicon", path]
-    for display in ("NOTHIN_", "S___ING") if lexicon else ():
+        words = f"{size:,} simulated words"
+        yield f"`{word[:-1]}_`, {words}", ["validate", f"{word[:-1]}_", "--lexicon", path]
+        if length > 2:
+            hidden = word[:2].ljust(length, "_")
+            name = f"`{hidden}`, {words}, `--max-cycles 200`"
+            yield name, ["validate", hidden, "--lexicon", path, "--max-cycles", 200]
+    for display in ("NOTHIN_", "S_I_ING") if lexicon else ():
         yield f"`{display}`, {Path(lexicon).name}", ["validate", display, "--lexicon", lexicon]
     for count in (1_000_000, 4_000_000):
         miasuite.sample("_A_E", sampler="exact", trials=count, out=folder / "draws.csv")

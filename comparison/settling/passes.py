@@ -111,7 +111,7 @@ def cycle_of(reference: Reference) -> Cycle | None:
         children = np.searchsorted(rows[p + 1][example], np.arange(rows[p + 1].max() + 2))
         slot = np.where(letter >= 0, slots[p][letter], -1)
         free = np.exp(-_log_boosted(np.where(letter >= 0, log_bottom_up[letter], -np.inf), boost))
-        bottom_up = np.bincount(slots[p][kept], np.exp(log_bottom_up[kept]))
+        bottom_up = np.bincount(slots[p][kept], np.exp(log_bottom_up[kept])).astype(np.float64)
         stay, share, log_mass = _bayes(log_mass, children, slot, len(bottom_up), boost)
         stages.append(Stage(children, slot, 1 - free, free, bottom_up, stay, share))
         # The last masses are not needed again, and they are the largest array.

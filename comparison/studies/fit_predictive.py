@@ -67,7 +67,10 @@ class _Scores:
         self.words = _commonness(np.append(counts, [0.0] * specification.has_nonword))
         alphabet = len(specification.font.letters)
         self.letters = np.array(
-            [_commonness(np.bincount(column, counts, alphabet)) for column in self.known.T]
+            [
+                _commonness(np.bincount(column, counts, alphabet).astype(float))
+                for column in self.known.T
+            ]
         )
         wrong = disagreements(part.block.values, specification.font)
         # The non-word spells nothing, so it is scored by the letters that fit best.
