@@ -83,6 +83,8 @@ def _finding(judgement: Judgement, tolerance: float) -> str:
             f"{LEAST_EVIDENCE / tolerance:,.0f} independent draws, and these are worth "
             f"{judgement.effective_draws:,.0f}."
         )
+    if FAIL in checks.values():
+        return f"The draws look to be off by more than {limit}, but they have not mixed."
     if checks["kl"] != PASS:
         return f"KL lies between {kl.lower:.2g} and {kl.upper:.2g}, on both sides of {limit}."
     if checks["goodness"] != PASS:

@@ -30,6 +30,9 @@ LEAST_EVIDENCE = 5
 # Chains worth fewer draws cannot be cut into long batches, so they prove nothing.
 _LEAST_FOR_BATCHES = 200
 _BATCHES = (20, 50)
+# Chains that have not mixed hide slow modes, so their interval is too narrow. Only a gap of this
+# many nats over their effective size, far more than a few missed excursions make, counts.
+_GROSS_GAP = 100
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ def judge(
     if law.length:
         checks["confusions"] = confusion_check(law, states, batch, worth, tolerance)
 
-    verdict, cause = _decide(set(checks.values()), diagnostics, size, effective, tolerance)
+    verdict, cause = _decide(set(checks.values()), kl, diagnostics, size, effective, tolerance)
     needed = None
     if verdict == INCONCLUSIVE and not (diagnostics and diagnostics.stuck):
         assumed = kl.estimate if kl.lower > 0 and effective >= _LEAST_FOR_BATCHES else 0.0
@@ -110,6 +113,7 @@ def as_states(law: JointLaw, draws: Draws, rng: np.random.Generator) -> tuple[Jo
 
 def _decide(
     outcomes: set[str],
+    kl: Interval,
     diagnostics: Diagnostics | None,
     size: int,
     effective: float,
@@ -118,7 +122,10 @@ def _decide(
     mixed = diagnostics is None or diagnostics.mixed
     enough = LEAST_EVIDENCE / tolerance
     if FAIL in outcomes and (diagnostics is None or effective >= _LEAST_FOR_BATCHES):
-        return MISMATCH, WRONG_DISTRIBUTION if mixed else POOR_MIXING
+        if mixed:
+            return MISMATCH, WRONG_DISTRIBUTION
+        if kl.lower * effective > _GROSS_GAP:
+            return MISMATCH, POOR_MIXING
     if outcomes == {PASS} and mixed and effective >= enough:
         return MATCH, None
     return INCONCLUSIVE, POOR_MIXING if not mixed or effective < size / 2 else TOO_FEW_DRAWS

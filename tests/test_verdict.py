@@ -242,3 +242,15 @@ def test_a_rare_state_counts_in_chains_only_if_it_recurs(rng):
         return judged("XQZJ", Draws(words, letters, (25_000,) * 4), rng).checks["rare_state"]
 
     assert (outcome(slice(None, None, 2500)), outcome(slice(40))) == ("fail", "pass")
+
+
+def test_a_mode_that_chains_never_reach_is_a_mismatch_only_when_gross(rng):
+    def without(rank, count):
+        reference = reference_of("MAVE")
+        words, letters = reference.draw(2 * count, rng).joint()
+        kept = np.flatnonzero(words != np.argsort(-reference.words)[rank])[:count]
+        judgement = judged("MAVE", Draws(words[kept], letters[kept], (count // 4,) * 4), rng)
+        return judgement.verdict, judgement.cause
+
+    assert without(3, 1000) == ("inconclusive", "poor_mixing")
+    assert without(1, 20_000) == ("mismatch", "poor_mixing")
