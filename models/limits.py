@@ -1,5 +1,7 @@
 """Stated limits and defaults. This module stays light: `--help` imports it."""
 
+import os
+
 DEFAULT_RELIABILITY = 0.95
 DEFAULT_TRIALS = 100_000
 DEFAULT_MAX_CYCLES = 10_000
@@ -26,3 +28,7 @@ MAX_THREADS = 256
 MAX_SEED = 2**63 - 1
 TEMPERATURES = (0.001, 1000.0)
 TOLERANCES = (1e-6, 1.0)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -17,13 +17,13 @@ from miasuite.comparison.studies.workers import as_finished, local_workers
 from miasuite.models.arrays import Floats
 from miasuite.models.errors import InputError
 from miasuite.models.lexicon import Lexicon
+from miasuite.models.limits import available_cores
 from miasuite.models.output import provenance
 from miasuite.models.priors import Prior
 from miasuite.models.progress import notice, progress
 from miasuite.models.reading.word_list import NoWords
 from miasuite.models.specification import Specification
 from miasuite.models.world import World
-from miasuite.network.engine.runner import available_cores
 
 MAX_RESULT_ROWS = 1_000_000
 # A cell is what an interruption can cost, and what one file of the checkpoint holds.

@@ -1,6 +1,5 @@
 """The parameters, defaults and limits of a fit. This module stays light: `--help` imports it."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -46,8 +45,7 @@ class Sampling:
 
     @property
     def cores(self) -> int:
-        affinity = getattr(os, "sched_getaffinity", None)
-        available = len(affinity(0)) if affinity else os.cpu_count() or 1
+        available = limits.available_cores()
         return min(self.chains, self.threads or available)
 
 

@@ -1,6 +1,5 @@
 """Running the compiled kernel on threads, with progress, and stopping it on Ctrl-C."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ import numpy as np
 from scipy.special import expit, log_softmax
 
 from miasuite.models.arrays import Floats, Ints
+from miasuite.models.limits import available_cores
 from miasuite.network.engine import kernel
 from miasuite.network.engine.alias import alias_tables
 from miasuite.network.engine.schedule import Schedule
@@ -40,10 +40,6 @@ def _engine(network: Network) -> _Engine | None:
 def supports(network: Network) -> bool:
     """Whether the weights have the form that the compiled engine needs."""
     return _engine(network) is not None
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_compiled(

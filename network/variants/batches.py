@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from miasuite.models.limits import available_cores
 from miasuite.models.progress import progress
-from miasuite.network.engine.runner import available_cores
 
 _Batch = TypeVar("_Batch")
 
