@@ -117,6 +117,11 @@ def test_the_stated_smallest_error_is_caught(rng):
         misses = sum(kl_interval(row[None], cells, 100_000).lower <= 0.001 for row in rows)
         assert at_most(misses, 300, 0.01) == caught
 
+    # Gathered in one small cell, the same error is missed more often, as the docs say.
+    rows = rng.multinomial(100_000, spiked(cells, 0, smallest)[0], 1000)
+    misses = sum(kl_interval(row[None], cells, 100_000).lower <= 0.001 for row in rows)
+    assert at_most(misses, 1000, 0.05)
+
 
 def test_an_error_hidden_in_a_pooled_cell_is_caught(rng):
     draws = reference_of("XQZJ").draw(100_000, rng)
