@@ -7,6 +7,7 @@ import numpy as np
 from miasuite.models.display import UNOBSERVED
 from miasuite.models.fitting.likelihood import BlockLikelihood, Likelihood, disagreements
 from miasuite.models.fitting.simulation import chunks, draw_features, draw_letters, pick
+from miasuite.models.fitting.sums import letter_support
 from miasuite.models.noise import feature_noise, letter_noise
 from miasuite.support.arrays import Floats, Ints
 from miasuite.support.compiled import compiled
@@ -115,10 +116,10 @@ def _commonness(counts: Floats) -> Floats:
 def _new_responses(part: BlockLikelihood, parameters: Floats, rng: np.random.Generator) -> Ints:
     """A word from each posterior and, where a position is probed, a letter given that word."""
     exponent, c_letter, c_feature, lapse = parameters.tolist()
-    support = np.ascontiguousarray(part.letter_sums(c_letter, c_feature)[0][..., 0])
+    support = letter_support(part.shown, part.rates(c_letter, c_feature))
     prior, probed = np.exp(part.pool.log_weights(exponent)[0]), part.letter_trials
     points = rng.random(len(part.block.trials))
-    responses = _draw_words(prior, support, part.shown, part.spellings, points)
+    responses = _draw_words(prior, support, part.which, part.spellings, points)
     weights = _letters_given(part, responses[probed], c_letter, c_feature)
     lapses = np.flatnonzero(rng.random(len(points)) < lapse)
     responses[lapses] = rng.integers(len(prior), size=len(lapses))
@@ -132,7 +133,7 @@ def _draw_words(
 ) -> Ints:
     words, cumulative = np.empty(len(points), dtype=np.int64), np.empty(len(prior))
     for trial in range(len(points)):
-        if trial == 0 or (shown[trial] != shown[trial - 1]).any():
+        if trial == 0 or shown[trial] != shown[trial - 1]:
             by_letter, total = support[shown[trial]], 0.0
             for word in range(len(prior)):
                 weight = prior[word]
@@ -149,7 +150,7 @@ def _letters_given(part: BlockLikelihood, words: Ints, c_letter: float, c_featur
     """Weights of the letters at the probed position, given each trial's display and word."""
     probed = part.letter_trials
     positions, alphabet = part.block.positions[probed], len(part.specification.font.letters)
-    wrong = part.disagreeing[part.shown[probed, positions]]
+    wrong = part.disagreeing[part.which[probed], positions]
     given_word = letter_noise(c_letter, alphabet)[part.spellings[words, positions]]
     odds = feature_noise(c_feature, 0) / feature_noise(c_feature, 1)
     log_weights = part.power * (np.log(given_word) + wrong * np.log(odds))

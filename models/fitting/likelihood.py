@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from miasuite.models.display import ABSENT, PRESENT, UNOBSERVED
-from miasuite.models.fitting.sums import letter_sums, tree_of, word_paths, word_sums
+from miasuite.models.fitting.sums import Paths, Rates, in_lanes, tree_of, word_sums
 from miasuite.models.fitting.trials import WHOLE_WORD, Block, Trials
 from miasuite.models.font import Font
 from miasuite.models.noise import other_letter
@@ -16,6 +16,7 @@ from miasuite.models.priors import Prior, log_probabilities
 from miasuite.models.specification import Specification
 from miasuite.models.world import World
 from miasuite.support.arrays import Floats, Ints, log
+from miasuite.support.compiled import compiled
 
 _ANY_LETTER = -1
 # Trials summed at once. The tables of many more leave the cache, and each trial then costs more.
@@ -103,32 +104,30 @@ class BlockLikelihood:
         if block.responses is not None:
             held = np.arange(count, len(values))
             only[held, block.positions[letter_trials], 0] = block.responses[letter_trials]
-        everything = np.concatenate([values, only], axis=-1).reshape(-1, features + 1)
-        patterns, which = np.unique(everything, axis=0, return_inverse=True)
-        self.disagreeing = disagreements(patterns[:, :-1], self.specification.font)
-        self.seen = (patterns[:, :-1] != UNOBSERVED).sum(axis=1)
-        self.only = patterns[:, -1].astype(np.int64)
-        self.shown = which.reshape(-1, length)
-        self.distinct, which = np.unique(self.shown, axis=0, return_inverse=True)
+        everything = np.concatenate([values, only], axis=-1).reshape(len(values), -1)
+        distinct, which = np.unique(everything, axis=0, return_inverse=True)
+        values, only = np.split(distinct.reshape(-1, length, features + 1), [features], axis=-1)
         self.which = which.reshape(-1)
+        self.disagreeing = disagreements(values, self.specification.font).astype(np.int16)
+        allowed = (only == _ANY_LETTER) | (only == np.arange(self.disagreeing.shape[-1]))
+        self.shown = in_lanes(self.disagreeing, allowed, (values != UNOBSERVED).sum(axis=-1))
+
+        asked = self.word_trials[np.argsort(self.which[self.word_trials])]
+        self.asked = asked[:0] if block.responses is None else asked
+        words = self.asked if block.responses is None else block.responses[asked]
+        self.paths = Paths(self.which[self.asked], words.astype(np.int64))
 
     def __call__(self, exponent: float, c_letter: float, c_feature: float, lapse: float) -> Floats:
         """Shape (trial, 5), as in `Likelihood`."""
-        count, responses, pool = len(self.block.trials), self.block.responses, self.pool
-        sums, log_scale = self.letter_sums(c_letter, c_feature)
-        log_weight, slope = pool.log_weights(exponent)
-        weight = np.exp(log_weight)[pool.tree.order]
-        totals = word_sums(sums, self.distinct, pool.tree, weight, weight * slope[pool.tree.order])
-        totals[:, 1:] /= totals[:, :1]
-        totals[:, 0] = np.log(totals[:, 0]) + log_scale[self.distinct].sum(axis=1)
-        evidence = totals[self.which]
-        if responses is None:
-            return np.column_stack([evidence, np.zeros(count)])
-        joint, asked = np.empty((count, 4)), self.word_trials
-        joint[self.letter_trials] = evidence[count:]
-        joint[asked] = word_paths(
-            sums, log_scale, self.shown[asked], responses[asked], self.spellings, log_weight, slope
+        count, pool, rates = len(self.block.trials), self.pool, self.rates(c_letter, c_feature)
+        totals, terms = word_sums(
+            self.shown, rates, pool.tree, pool.spellings, *pool.log_weights(exponent), self.paths
         )
+        evidence = totals.take(self.which, axis=0)
+        if self.block.responses is None:
+            return np.column_stack([evidence, np.zeros(count)])
+        joint = np.empty((count, 4))
+        joint[self.letter_trials], joint[self.asked] = evidence[count:], terms
         return with_lapse(joint - evidence[:count], lapse, self.guess)
 
     @cached_property
@@ -137,21 +136,22 @@ class BlockLikelihood:
         pool, alphabet = len(self.spellings), len(self.specification.font.letters)
         return np.where(self.block.positions == WHOLE_WORD, 1 / pool, 1 / alphabet)
 
-    def letter_sums(self, c_letter: float, c_feature: float) -> tuple[Floats, Floats]:
+    def rates(self, c_letter: float, c_feature: float) -> Rates:
         other = other_letter(c_letter, len(self.specification.font.letters))
-        return letter_sums(
-            self.disagreeing, self.seen, self.only, c_letter, other, c_feature, self.power
-        )
+        return Rates(c_letter, other, c_feature, self.power)
 
 
+@compiled()
 def with_lapse(log_posterior: Floats, lapse: float, guess: Floats) -> Floats:
     """p(response) = (1 − lapse) p(response | display) + lapse · guess, with its derivatives."""
-    posterior = np.exp(log_posterior[:, 0])
-    total = (1 - lapse) * posterior + lapse * guess
-    result = np.empty((len(total), 5))
-    result[:, 0] = np.log(total)
-    result[:, 1:4] = log_posterior[:, 1:] * ((1 - lapse) * posterior / total)[:, None]
-    result[:, 4] = (guess - posterior) / total
+    result = np.empty((len(guess), 5))
+    for trial in range(len(guess)):
+        posterior = np.exp(log_posterior[trial, 0])
+        total = (1 - lapse) * posterior + lapse * guess[trial]
+        result[trial, 0] = np.log(total)
+        for part in range(1, 4):
+            result[trial, part] = log_posterior[trial, part] * ((1 - lapse) * posterior / total)
+        result[trial, 4] = (guess[trial] - posterior) / total
     return result
 
 
