@@ -133,6 +133,11 @@ def figure(draw: Callable[_Arguments, Any]) -> Callable[_Arguments, Drawing]:
 
     @wraps(draw)
     def later(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Drawing:
-        return Drawing(partial(draw, *args, **kwargs))
+        return Drawing(partial(_drawn, later, *args, **kwargs))
 
     return later
+
+
+def _drawn(later: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Through `later`, which has the function's name, so that a drawing can be pickled."""
+    return later.__wrapped__(*args, **kwargs)

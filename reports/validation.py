@@ -1,6 +1,6 @@
 """The report of `validate`, `check` and `judge`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from markupsafe import Markup
@@ -9,24 +9,29 @@ from miasuite.comparison.settling.curve import CUSTOMARY_CYCLES, Curve, Settleme
 from miasuite.comparison.validation.result import Findings, ModelVerdict, Result, Validation
 from miasuite.models.exact.model_reference import ModelReference
 from miasuite.models.stages import is_staged
-from miasuite.reports.drawing import Figures
+from miasuite.reports.drawing import Drawing, Figures
 from miasuite.reports.graph import model_graph
 from miasuite.reports.page import render
 from miasuite.reports.stimulus import display_figure, stimulus
 from miasuite.reports.validation_figures import letters_figure, settling_figure, words_figure
-from miasuite.support.progress import progress
+from miasuite.support.assistant import aside
 
 _POOLS_SHOWN, _MOST_POOLS = 6, 16
+# For each figure, what gives its image.
+Begun = dict[str, Callable[[], str]]
 
 
-def validation_page(results: Sequence[Result], record: dict[str, Any]) -> str:
+def begin_figures(result: Result, sampler: str | None) -> Begun:
+    """Those of a result's section, which can be drawn while the next display is judged."""
+    figures = _comparisons(result, _who(sampler))
+    return {name: aside(Drawing.__html__, drawing) for name, drawing in figures.items()}
+
+
+def validation_page(
+    results: Sequence[Result], figures: Sequence[Begun], record: dict[str, Any]
+) -> str:
     sampler = record["settings"].get("sampler")
-    who = _who(record)
-    sections = []
-    with progress("report", len(results)) as advance:
-        for result in results:
-            sections.append(_section(result, who))
-            advance(1)
+    who, sections = _who(sampler), list(map(_section, results, figures))
     reference = results[0]._reference
     graph = model_graph(reference.tables.nodes) if isinstance(reference, ModelReference) else ""
     return render(
@@ -62,7 +67,8 @@ def result_figures(result: Result, who: str = "draws") -> Figures:
 
 def validation_figures(validation: Validation) -> Figures:
     """With several displays, a name starts with its display, and its place if that repeats."""
-    who, shown = _who(validation.provenance), [result.display for result in validation.results]
+    who = _who(validation.provenance["settings"].get("sampler"))
+    shown = [result.display for result in validation.results]
     figures = {}
     for place, result in enumerate(validation.results, 1):
         title = result.display + (f" ({place})" if shown.count(result.display) > 1 else "")
@@ -77,8 +83,8 @@ def settlement_figures(result: Settlement) -> Figures:
     return {"settling": settling_figure(curve, result.provenance["settings"]["tolerance"], None)}
 
 
-def _who(record: dict[str, Any]) -> str:
-    return {"mia": "network", None: "draws"}.get(record["settings"].get("sampler"), "sampler")
+def _who(sampler: str | None) -> str:
+    return {"mia": "network", None: "draws"}.get(sampler, "sampler")
 
 
 def _who_drew(result: ModelVerdict) -> str:
@@ -105,7 +111,7 @@ def _comparisons(result: Result, who: str) -> Figures:
     return figures | _curve(result)
 
 
-def _section(result: Result, who: str) -> dict[str, Any]:
+def _section(result: Result, figures: Begun) -> dict[str, Any]:
     curve, gap = result.settling, None
     if curve is not None and CUSTOMARY_CYCLES in curve.cycles:
         place = curve.cycles.index(CUSTOMARY_CYCLES)
@@ -118,5 +124,5 @@ def _section(result: Result, who: str) -> dict[str, Any]:
         "stimulus": stimulus(reference.display, reference.specification.font),
         "truth": _truth(result),
         **dict.fromkeys(("words", "letters", "settling")),
-        **{name: Markup(drawing.source) for name, drawing in _comparisons(result, who).items()},
+        **{name: Markup(image()) for name, image in figures.items()},
     }

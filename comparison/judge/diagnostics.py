@@ -6,7 +6,7 @@ and only the reference can tell whether it is certain or stuck.
 """
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,9 +66,18 @@ def diagnose(
     tolerance: float,
 ) -> Diagnostics:
     """`states` has a row for each draw, chain after chain."""
-    rectangle = _rectangle(chain_lengths)
+    return summarise(watched(law, states), chain_lengths, tolerance)
+
+
+def summarise(
+    series: Iterable[tuple[str, float, np.ndarray]],
+    chain_lengths: tuple[int, ...],
+    tolerance: float,
+) -> Diagnostics:
+    """The diagnostics of what `watched` gives."""
+    rectangle, draws = _rectangle(chain_lengths), sum(chain_lengths)
     quantities = []
-    for name, expected, values in _watched(law, states):
+    for name, expected, values in series:
         mean = float(values.mean())
         if np.ptp(values.astype(float)) > 1e-9:
             rhat, ess, mcse = _mixing(values[rectangle].astype(float))
@@ -88,15 +97,15 @@ def diagnose(
         sizes = [len(chain_lengths)]
     return Diagnostics(
         chains=len(chain_lengths),
-        draws=len(states),
-        ess=float(max(1, min([len(states), *sizes]))),
+        draws=draws,
+        ess=float(max(1, min([draws, *sizes]))),
         rhat=max((q.rhat for q in quantities if q.rhat is not None), default=None),
         stuck=any(q.status == STUCK for q in quantities),
         quantities=quantities,
     )
 
 
-def _watched(law: Law, states: Ints) -> Iterator[tuple[str, float, np.ndarray]]:
+def watched(law: Law, states: Ints) -> Iterator[tuple[str, float, np.ndarray]]:
     """Each quantity's name, its mean under the reference, and its value at each draw."""
     columns, marginals = law.columns, law.marginals
     spread = np.linspace(0, len(columns) - 1, min(len(columns), 1 + _COLUMNS_WATCHED))

@@ -46,7 +46,7 @@ def judge_model(name: str, exact: Exact, given: Any, reading: Reading, plan: Pla
         )
 
     if given is None:
-        return run_and_judge(network_of(exact), exact, plan, assessed, chain_diagnostics=False)
+        return run_and_judge(network_of(exact), exact, plan, assessed)
     read = read_draws(given, exact.law.variables, reading, defined=exact.tables.names)
     note_columns(read)
     check_index_base(read, exact.law)

@@ -9,7 +9,7 @@ from miasuite.comparison.draws.given import Given
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.draws.running import AnyNetwork, Target, network_of, run_network
 from miasuite.comparison.draws.samplers import call_sampler
-from miasuite.comparison.judge.diagnostics import Diagnostics, diagnose
+from miasuite.comparison.judge.diagnostics import Diagnostics, summarise, watched
 from miasuite.comparison.judge.protocols import Drawn
 from miasuite.comparison.judge.verdict import MISMATCH, UNSETTLED
 from miasuite.comparison.settling.cycles import choose_cycles
@@ -22,6 +22,7 @@ from miasuite.models.draws import Draws, NamedDraws, Sampler
 from miasuite.models.exact.model_reference import AnyReference, reference_for
 from miasuite.models.specification import Specification
 from miasuite.network.weights import Network
+from miasuite.support.assistant import aside
 from miasuite.support.seeds import generator
 
 _CHAINS = 4
@@ -34,8 +35,6 @@ def validate_display(
     display: Display,
     plan: Plan,
     sampler: Sampler | Network | None = None,
-    *,
-    chain_diagnostics: bool = False,
 ) -> Result:
     """Judge the model's own network, a network with other weights, or any sampler."""
     reference = reference_for(specification, display)
@@ -46,8 +45,7 @@ def validate_display(
     def assessed(draws: NamedDraws, plan: Plan, settling: Settling | None) -> Result:
         return _result(reference, Draws.of(draws), plan, settling, is_own=sampler is None)
 
-    network = network_of(reference, sampler)
-    return run_and_judge(network, reference, plan, assessed, chain_diagnostics)
+    return run_and_judge(network_of(reference, sampler), reference, plan, assessed)
 
 
 def run_and_judge(
@@ -55,7 +53,6 @@ def run_and_judge(
     target: Target,
     plan: Plan,
     assessed: Callable[[NamedDraws, Plan, Settling | None], _Found],
-    chain_diagnostics: bool,
 ) -> _Found:
     """Choose the cycles, run the trials, and give their draws to `assessed`."""
     rng, settling = generator(plan.seed, "draws", target.label), exact_settling(target)
@@ -77,10 +74,6 @@ def run_and_judge(
         )
     if result.cause == UNSETTLED:
         result = replace(result, explanation=result.explanation + choice.outlook)
-    if chain_diagnostics:
-        result = replace(
-            result, diagnostics=_diagnose_network(network, target, plan, choice.cycles)
-        )
     return result
 
 
@@ -128,10 +121,14 @@ def _result(
     )
 
 
-def _diagnose_network(network: AnyNetwork, target: Target, plan: Plan, warmup: int) -> Diagnostics:
-    """Long chains beside the independent trials. They inform the report, not the verdict."""
+def diagnose_network(
+    result: Result, plan: Plan, given: Network | None
+) -> Callable[[], Diagnostics]:
+    """Long chains beside a result's independent trials. They inform the report, not the verdict."""
+    target, warmup = result._reference, result.cycles or 0
     rng = generator(plan.seed, "chains", target.label)
     length = min(max(plan.trials // _CHAINS, _CHAIN_LENGTHS[0]), _CHAIN_LENGTHS[1])
+    network = network_of(target, given)
     chains = run_network(network, target, plan, _CHAINS, warmup, rng, length=length)
     law, states, _ = target.law.completed(chains.named, rng)
-    return diagnose(law, states, (length,) * _CHAINS, plan.tolerance)
+    return aside(summarise, list(watched(law, states)), (length,) * _CHAINS, plan.tolerance)

@@ -69,9 +69,10 @@ def check(
     record = provenance("check", seed, command=command, **settings, model=specification.describe())
     result = replace(assess_given(specification, shown, given, plan), _provenance=record)
     if out is not None:
-        from miasuite.reports.validation import validation_page
+        from miasuite.reports.validation import begin_figures, validation_page
 
-        write_report(out, validation_page([result], record), result, figures)
+        page = validation_page([result], [begin_figures(result, None)], record)
+        write_report(out, page, result, figures)
     return result
 
 

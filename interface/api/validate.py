@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from miasuite.api.keywords import documented
@@ -69,17 +70,25 @@ def validate(
 
     from miasuite.comparison.validation.result import Validation
     from miasuite.comparison.validation.staged import validate_stages
-    from miasuite.comparison.validation.validation import validate_display
+    from miasuite.comparison.validation.validation import diagnose_network, validate_display
 
-    results = []
+    results, diagnostics, drawn = [], {}, []
     with progress("displays", len(cases)) as advance:
         for specification, display in cases:
             results.append(
                 validate_stages(specification, display, plan, sampler)
                 if isinstance(display, StagedDisplay)
-                else validate_display(specification, display, plan, judged, chain_diagnostics=True)
+                else validate_display(specification, display, plan, judged)
             )
+            if not (isinstance(display, StagedDisplay) or callable(judged)):
+                diagnostics[len(results) - 1] = diagnose_network(results[-1], plan, judged)
+            if out is not None:
+                from miasuite.reports.validation import begin_figures
+
+                drawn.append(begin_figures(results[-1], name))
             advance(1)
+    for place, found in diagnostics.items():
+        results[place] = replace(results[place], diagnostics=found())
 
     settings = {"sampler": name, **plan.describe()}
     named = [display.text for _, display in cases] if displays else []
@@ -91,5 +100,7 @@ def validate(
     if out is not None:
         from miasuite.reports.validation import validation_page
 
-        write_report(out, validation_page(results, validation.provenance), validation, figures)
+        write_report(
+            out, validation_page(results, drawn, validation.provenance), validation, figures
+        )
     return validation

@@ -11,9 +11,9 @@ import pytensor
 from pymc.blocking import DictToArrayBijection
 from pymc.step_methods.hmc import quadpotential
 
-from miasuite.models.fitting import chains
 from miasuite.models.fitting.peak import INTERPRETED, Peak, find_peak
 from miasuite.models.fitting.settings import Sampling
+from miasuite.support import processes
 
 # Compiling with Numba takes seconds once it is cached, and saves some milliseconds a gradient.
 _GRADIENTS_WORTH_COMPILING = 3_000
@@ -64,7 +64,7 @@ def run_nuts(
                 tune=sampling.tune,
                 chains=sampling.chains,
                 cores=cores,
-                mp_ctx=chains.context(),
+                mp_ctx=processes.context(),
                 blas_cores=None,
                 model=model,
                 step=step,

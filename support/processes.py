@@ -1,4 +1,4 @@
-"""Processes for chains that need no main guard, and that end when their parent does."""
+"""Processes that need no main guard, and that end when their parent does."""
 
 import multiprocessing
 import os
@@ -50,8 +50,10 @@ if sys.platform == "linux":
 
 
 def context() -> Any:
-    """A forked chain starts at once, with the compiled model. But forking is safe only on Linux,
-    and a program that chose another start method may have had its reasons."""
-    if sys.platform == "linux" and multiprocessing.get_start_method(True) in (None, "fork"):
-        return _Forking()
-    return _Spawning()
+    """A forked process starts at once, with all that is loaded and compiled."""
+    return _Forking() if may_fork() else _Spawning()
+
+
+def may_fork() -> bool:
+    """It is safe only on Linux, and a program that chose another way may have had its reasons."""
+    return sys.platform == "linux" and multiprocessing.get_start_method(True) in (None, "fork")
