@@ -1,72 +1,76 @@
 """Progress bars and notices. Both go to standard error, and bars only to a terminal.
 
-Any work with a known total also times itself, and gives notice if it is going to be long.
+Any work with a known total also times itself, and gives notice if the whole is going to be long.
 """
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from datetime import timedelta
 from time import monotonic
 
 from rich.console import Console
 from rich.progress import (
     BarColumn,
     Progress,
+    Task,
+    TaskID,
     TaskProgressColumn,
     TextColumn,
     TimeElapsedColumn,
     TimeRemainingColumn,
 )
+from rich.text import Text
+
+from miasuite.support.forecast import Forecast, Notices
 
 notice = logging.getLogger("miasuite").warning
 
-# In seconds: work that is long, the shortest wait worth a notice, the time taken to measure a
-# pace, and the least and most time between two notices.
-LONG, _WORTH_SAYING, _MEASURING, _GAPS = 60.0, 20.0, 2.0, (30.0, 600.0)
+# In seconds: the time taken to measure a pace, and the span over which a bar averages its own.
+_MEASURING, _AVERAGING = 2.0, 600.0
 
 
 @dataclass
 class _Job:
-    """What the outermost block shares with those inside it."""
+    """What the outermost block shares with those inside it. A quiet one has no `notices`."""
 
     bars: Progress
-    started: float = field(default_factory=lambda: monotonic())
-    silent_until: float = 0.0
-    foretold: float = 0.0  # when the work of the last notice should end
+    notices: Notices | None
+    series: list[tuple[str, TaskID, Forecast]] = field(default_factory=list)
+
+    def foresee(self, label: str, seconds: float, how: str = "{} left, at this rate") -> None:
+        """From the time left in the innermost work to that of each series of steps around it."""
+        now = monotonic()
+        for _, task, forecast in reversed(self.series):
+            seconds = forecast.left(now, seconds)
+            self.bars.update(task, due=now + seconds)
+        if self.notices and (span := self.notices.news(now, seconds)):
+            notice(f"{self.series[0][0] if self.series else label}: {how.format(span)}")
 
 
 _job: ContextVar[_Job | None] = ContextVar("job", default=None)
 
 
-def span(seconds: float) -> str:
-    for unit, size, below in (("seconds", 1, 100), ("minutes", 60, 90), ("hours", 3600, 48)):
-        if seconds < size * below:
-            return f"about {round(seconds / size, -1 if size == 1 else 0):.0f} {unit}"
-    return f"about {seconds / 86400:,.0f} days"
-
-
 def foresee(label: str, seconds: float) -> None:
     """Give notice that this much work is left, if that makes the whole long and is news."""
-    _foresee(_job.get() or _Job(_bars()), label, seconds)
+    with _joined() as job:
+        job.foresee(label, seconds)
 
 
-def _foresee(job: _Job, label: str, seconds: float) -> None:
-    now = monotonic()
-    if seconds < _WORTH_SAYING or now + seconds - job.started < LONG:
-        return
-    is_much_longer = seconds > 2 * (job.foretold - now) + LONG
-    if job.silent_until < float("inf") and (now >= job.silent_until or is_much_longer):
-        gap = min(max(seconds / 2, _GAPS[0]), _GAPS[1])
-        job.silent_until, job.foretold = now + gap, now + seconds
-        notice(f"{label}: {span(seconds)} left, at this rate")
+def guess(label: str, seconds: float) -> None:
+    """Give notice of work that is about to start, if it looks long and nothing was said yet."""
+    job = _job.get()
+    notices = job.notices if job else Notices(monotonic())
+    if notices and (span := notices.first_guess(monotonic(), seconds)):
+        notice(f"{label}: may take {span}, as a first guess")
 
 
 @contextmanager
 def quiet() -> Iterator[None]:
     """Hide the progress of the work in this block, which is one small part of a larger whole."""
-    token = _job.set(_Job(Progress(disable=True), silent_until=float("inf")))
+    token = _job.set(_Job(Progress(disable=True), None))
     try:
         yield
     finally:
@@ -74,31 +78,87 @@ def quiet() -> Iterator[None]:
 
 
 @contextmanager
-def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Show a bar while the block runs, and yield the function that advances it. Bars may nest."""
-    with ExitStack() as stack:
-        job = _job.get()
-        if job is None:
-            job = _Job(_bars())
-            if not job.bars.disable:
-                stack.enter_context(job.bars)
-            stack.callback(_job.reset, _job.set(job))
-        bars, task = job.bars, job.bars.add_task(label, total=total)
-        stack.callback(bars.remove_task, task)
+def progress(
+    label: str, total: float | None, *, at_most: bool = False
+) -> Iterator[Callable[[float], None]]:
+    """Show a bar while the block runs, and yield the function that advances it. Bars may nest.
+
+    With `at_most`, the work may well end short of its total.
+    """
+    how = "up to {} left" if at_most else "{} left, at this rate"
+    with _joined() as job, _task(job.bars, label + " (at most)" * at_most, total) as task:
         # The pace is measured from the first step on, since that one may have had to compile.
         since, done, first = 0.0, 0.0, 0.0
 
         def advance(amount: float) -> None:
             nonlocal since, done, first
-            if not bars.disable:
-                bars.advance(task, amount)
+            if not job.bars.disable:
+                job.bars.advance(task, amount)
             done += amount
             if not first:
                 since, first = monotonic(), done
             elif total and done > first and (elapsed := monotonic() - since) >= _MEASURING:
-                _foresee(job, label, elapsed * (total - done) / (done - first))
+                job.foresee(label, elapsed * max(total - done, 0) / (done - first), how)
 
         yield advance
+
+
+@contextmanager
+def steps(label: str, guesses: Sequence[float] | int) -> Iterator[Callable[[], None]]:
+    """The same for a series of long steps, and it yields the function that ends one.
+
+    `guesses` holds the seconds that each may take, so that a long series says so before it starts.
+    A number stands for that many steps of which nothing is known but that they are alike.
+    """
+    forecast = Forecast(guesses, monotonic())
+    due = None if isinstance(guesses, int) else monotonic() + forecast.total
+    with _joined() as job, _task(job.bars, label, forecast.total, due) as task:
+        if due:
+            guess(label, forecast.total)
+
+        def done() -> None:
+            job.bars.advance(task, forecast.end_step(monotonic()))
+            job.foresee(label, 0.0)
+
+        job.series.append((label, task, forecast))
+        try:
+            yield done
+        finally:
+            job.series.pop()
+
+
+@contextmanager
+def _joined() -> Iterator[_Job]:
+    """The job that is running, or a new one for this block."""
+    with ExitStack() as stack:
+        job = _job.get()
+        if job is None:
+            job = _Job(_bars(), Notices(monotonic()))
+            if not job.bars.disable:
+                stack.enter_context(job.bars)
+            stack.callback(_job.reset, _job.set(job))
+        yield job
+
+
+@contextmanager
+def _task(
+    bars: Progress, label: str, total: float | None, due: float | None = None
+) -> Iterator[TaskID]:
+    task = bars.add_task(label, total=total, due=due)
+    try:
+        yield task
+    finally:
+        bars.remove_task(task)
+
+
+class _Left(TimeRemainingColumn):
+    """The time until a series of steps is due to end, or else the bar's own estimate."""
+
+    def render(self, task: Task) -> Text:
+        if task.fields["due"] is None:
+            return super().render(task)
+        left = timedelta(seconds=max(1, round(task.fields["due"] - monotonic())))
+        return Text(str(left), style="progress.remaining")
 
 
 def _bars() -> Progress:
@@ -109,10 +169,10 @@ def _bars() -> Progress:
         TaskProgressColumn(),
         TimeElapsedColumn(),
         TextColumn("left"),
-        TimeRemainingColumn(),
+        _Left(),
         console=console,
         transient=True,
         redirect_stdout=False,
-        speed_estimate_period=_GAPS[1],
+        speed_estimate_period=_AVERAGING,
         disable=not console.is_terminal,
     )

@@ -13,6 +13,7 @@ import pandas as pd
 
 from miasuite.comparison.audit.balance import Balance, detailed_balance, small_reference
 from miasuite.comparison.audit.ranks import RankTest, rank_test, rank_with_ties
+from miasuite.comparison.draws.pace import settling_seconds, trials_seconds
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.draws.running import network_of, run_network
 from miasuite.comparison.draws.samplers import call_sampler, network_for
@@ -31,7 +32,7 @@ from miasuite.support.arrays import Floats, Ints
 from miasuite.support.errors import InputError
 from miasuite.support.output import Headed
 from miasuite.support.presenting import Plotted
-from miasuite.support.progress import notice, progress, quiet
+from miasuite.support.progress import notice, progress, quiet, steps
 from miasuite.support.seeds import generator
 
 # The chance that an exact sampler fails on any quantity at all.
@@ -106,7 +107,7 @@ def rank_tests(
     """Each display gets `plan.trials` draws, thinned evenly to 99 at most."""
     ranked = min(plan.trials, RANKED_DRAWS)
     ranks: dict[str, list[int]] = {}
-    with progress("calibration", len(cases)) as advance, quiet():
+    with progress("ranks", len(cases)) as advance, quiet():
         for number, case in enumerate(cases):
             rng = generator(plan.seed, "ranks", number)
             draws = call_sampler(sampler, specification, case.display, plan, rng)
@@ -197,15 +198,22 @@ def calibration_of(
     record: dict[str, Any],
 ) -> Calibration:
     """Every test that applies to `source`, which is None for the MIA network."""
-    invariance, balances = [], []
+    invariance, balances, guesses = [], [], [0.0, 0.0]
     if not callable(source):
-        plan = replace(plan, cycles=cycles_for(specification, cases, source, plan))
-        invariance = invariance_tests(specification, cases, source, plan)
-        if source is None and specification.model is None:
-            small = small_reference(specification)
-            balances = detailed_balance(small, network_for(small.specification, None))
-        source = network_sampler(specification, source, plan)
-    ranks = rank_tests(specification, cases, source, plan)
+        guesses = [
+            _DISPLAYS_FOR_CYCLES * settling_seconds(specification.length) * (plan.cycles == "auto"),
+            sum(trials_seconds(specification, case.display, plan) for case in cases),
+        ]
+    with steps("calibration", guesses) as done:
+        if not callable(source):
+            plan = replace(plan, cycles=cycles_for(specification, cases, source, plan))
+            invariance = invariance_tests(specification, cases, source, plan)
+            if source is None and specification.model is None:
+                small = small_reference(specification)
+                balances = detailed_balance(small, network_for(small.specification, None))
+            source = network_sampler(specification, source, plan)
+        done()
+        ranks = rank_tests(specification, cases, source, plan)
 
     passed = all(test.passed for test in ranks) and all(row.passed for row in balances)
     passed &= all(test.verdict != "mismatch" for test in invariance)

@@ -25,7 +25,7 @@ from miasuite.models.exact.reference import Reference
 from miasuite.network.units import softmax
 from miasuite.support.arrays import Floats, log
 from miasuite.support.output import Headed, plain
-from miasuite.support.progress import progress
+from miasuite.support.progress import progress, steps
 from miasuite.support.seeds import generator
 
 EXACT = "exact draws"
@@ -86,10 +86,10 @@ def records(
     `cases` are simulated from the first reference's specification, for calibration.
     """
     found = []
-    with progress("samplers", len(samplers)) as advance:
+    with steps("samplers", len(samplers)) as done:
         for name, sampler in samplers.items():
             found.append(_record(references, name, sampler, cases, repeats, plan))
-            advance(1)
+            done()
     return found
 
 

@@ -5,7 +5,8 @@ from miasuite.comparison.draws.staged import FAMILY_1981
 from miasuite.comparison.experiments.items import Item
 from miasuite.comparison.experiments.networks import Observer
 from miasuite.comparison.experiments.sweep import Condition
-from miasuite.support.progress import LONG, notice, span
+from miasuite.support.forecast import LONG, span
+from miasuite.support.progress import notice
 
 # Rough costs in seconds. They size the cells and prompt a notice, and no result depends on them.
 _ITEM, _VIEW, _RUN = 2e-4, 6e-5, 1.5e-3

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from miasuite.comparison.fits.fit import Fitted, Summary, check_possible, fit_prior
 from miasuite.comparison.fits.loo import Difference, conclude, rank
+from miasuite.comparison.fits.pace import fit_seconds
 from miasuite.comparison.fits.saved import describe_fit, fit_data
 from miasuite.comparison.fits.tabulated import predict
 from miasuite.models.exact.factors import without_c_compiler
@@ -20,6 +21,7 @@ from miasuite.models.fitting.trials import UNKNOWN
 from miasuite.support.errors import InputError
 from miasuite.support.output import Headed, provenance
 from miasuite.support.presenting import Plotted
+from miasuite.support.progress import steps
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,11 @@ def fit_priors(problems: Sequence[Problem], layout: Layout, sampling: Sampling) 
         check_possible(problem)
     record = provenance("fit", sampling.seed, **describe_fit(problems, sampling))
     # The matrices are small, so BLAS's own threads would only take the cores from the chains.
-    with threadpool_limits(1, "blas"):
-        fitted = {problem.candidate.name: fit_prior(problem, sampling) for problem in problems}
+    fitted, guesses = {}, [fit_seconds(problem, sampling) for problem in problems]
+    with threadpool_limits(1, "blas"), steps("Fitting", guesses) as done:
+        for problem in problems:
+            fitted[problem.candidate.name] = fit_prior(problem, sampling)
+            done()
     errors = {
         name: each.summary.approximation.log_likelihood if each.summary.approximation else 0.0
         for name, each in fitted.items()

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from miasuite.comparison.draws.pace import verdict_seconds
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.priors import predictive
 from miasuite.comparison.priors.contrasts import Contrast, Outcome, compare_priors
@@ -19,7 +20,7 @@ from miasuite.models.world import World
 from miasuite.support.errors import InputError
 from miasuite.support.output import Headed, plain, provenance
 from miasuite.support.presenting import Plotted
-from miasuite.support.progress import progress
+from miasuite.support.progress import steps
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,16 @@ def study_priors(
             try_model(each, display)
 
     results, contrasts = [], []
-    with progress("Displays", len(shown)) as advance:
+    guesses = [
+        sum(verdict_seconds(each, display, plan) for each in by_length[display.length].values())
+        for display in shown
+    ]
+    with steps("Displays", guesses) as done:
         for display in shown:
             outcomes, contrast = compare_priors(by_length[display.length], display, plan)
             results += outcomes
             contrasts.append(contrast)
-            advance(1)
+            done()
     judged = [each for group in by_length.values() for each in group.values()]
     # The experiments are simulated from the standard model, so they say nothing of another.
     simulated = [] if any(models) else list(by_length.values())

@@ -14,6 +14,7 @@ from miasuite.models.exact.model_reference import AnyReference
 from miasuite.support.errors import InputError
 from miasuite.support.output import Headed
 from miasuite.support.presenting import Plotted
+from miasuite.support.progress import progress
 
 # A customary length for a trial, at which the network can still be far from the posterior.
 CUSTOMARY_CYCLES = 20
@@ -31,8 +32,12 @@ class Curve:
 
 
 def curve_at(settling: Settling, cycles: Iterable[int]) -> Curve:
-    points = list(cycles)
-    kl, total_variation = zip(*map(settling.distances, points), strict=True)
+    points, distances = list(cycles), []
+    with progress("listing cycles", len(points)) as advance:
+        for cycle in points:
+            distances.append(settling.distances(cycle))
+            advance(1)
+    kl, total_variation = zip(*distances, strict=True)
     return Curve(points, list(kl), list(total_variation), settling.error_bound(max(points)))
 
 

@@ -5,6 +5,7 @@ Arnoldi's iteration gives P V = V H + r e_mᵀ, so Pᵗ v ≈ V Hᵗ e_1. P neve
 would need vectors divided by √posterior, which overflow at low temperatures.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -33,6 +34,15 @@ class Powers:
     @property
     def can_grow(self) -> bool:
         return not self._complete and self.size < self._most
+
+    def most_left(self, reach: int) -> int:
+        """About the most applications that it still takes to reach that power.
+
+        A polynomial of degree √(2t ln(2 / ε)) is within ε of xᵗ on [−1, 1], and `grow` may
+        overshoot by a quarter.
+        """
+        degree = min(reach, math.sqrt(2 * reach * math.log(2 / ERROR)))
+        return max(min(self._most, math.ceil(1.25 * degree)) - self.size, 4)
 
     def grow(self, reach: int, advance: Callable[[float], None]) -> None:
         """Apply the operator a few more times, and find the new horizon, up to `reach`."""

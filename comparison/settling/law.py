@@ -42,7 +42,7 @@ class Settling:
 
     def reaches(self, cycles: int) -> bool:
         """Whether the law at that cycle can be had within the limits on work and on error."""
-        self._grow_until(lambda: self.horizon >= cycles or self._lost_too_much())
+        self._grow_until(lambda: self.horizon >= cycles or self._lost_too_much(), cycles)
         return self.horizon >= cycles and self.error_bound(cycles) <= MAX_LOSS
 
     @property
@@ -87,7 +87,8 @@ class Settling:
 
         if self._mass(1).sum() < 1 - MAX_LOSS:
             return None
-        self._grow_until(lambda: settled() or self.horizon >= limit or too_long())
+        passes = _SEARCH_ENTRIES / self._entries
+        self._grow_until(lambda: settled() or self.horizon >= limit or too_long(), limit, passes)
         if not settled():
             return None
         # KL to the stationary law never rises, so it can be bisected.
@@ -98,15 +99,17 @@ class Settling:
     def _lost_too_much(self) -> bool:
         return self.error_bound(self.horizon) > MAX_LOSS
 
-    def _grow_until(self, done: Callable[[], bool]) -> None:
+    def _grow_until(self, done: Callable[[], bool], cycles: int, passes: float = np.inf) -> None:
+        """`done` holds by the time that either the cycles or the passes are reached."""
         if done():
             return
-        with progress("exact settling", None) as advance, one_thread():
+        most = min(self._powers.most_left(cycles), 1.25 * passes)
+        with progress("exact settling", most, at_most=True) as advance, one_thread():
             while self._powers.can_grow and not done():
                 self._powers.grow(MAX_CYCLES, advance)
 
     def _mass(self, cycles: int) -> Floats:
-        self._grow_until(lambda: self.horizon >= cycles)
+        self._grow_until(lambda: self.horizon >= cycles, cycles)
         if self.horizon < cycles:
             raise InputError(
                 f"exact settling of {self.reference.label} reaches only cycle "

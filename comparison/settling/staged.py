@@ -71,7 +71,7 @@ def staged_law(specification: Specification, stages: Stages) -> StagedLaw | None
         assert cycle is not None
         return cycle.after(words)
 
-    with progress("exact settling", None) as advance, one_thread():
+    with one_thread():
         for reference, (_, cycles) in zip(references, stages.parts, strict=True):
             cycle = None
             if (cycle := cycle_of(reference)) is None:
@@ -82,8 +82,9 @@ def staged_law(specification: Specification, stages: Stages) -> StagedLaw | None
             stage = Powers(after, start, most)
             # The next stage's first word is still chosen from this stage's letters.
             steps = cycles - (reference is references[-1])
-            while stage.can_grow and stage.horizon < steps:
-                stage.grow(steps, advance)
+            with progress("exact settling", stage.most_left(steps), at_most=True) as advance:
+                while stage.can_grow and stage.horizon < steps:
+                    stage.grow(steps, advance)
             if stage.horizon < steps:
                 return None
             powers.append(stage)
@@ -122,12 +123,14 @@ class StagedSettlement(Settlement):
 def staged_settlement(staged: StagedLaw, record: dict[str, Any]) -> StagedSettlement:
     specification, stages = staged.references[0].specification, staged.stages
     kl, distance, shown = [], [], []
-    for cycle in range(1, stages.cycles + 1):
-        # Given the word, the letters already follow the posterior, so only the words differ.
-        law, reference = staged.law(cycle), staged.reference(cycle)
-        kl.append(kl_divergence(law.words, reference.law.log_word))
-        distance.append(total_variation(law.words, reference.words))
-        shown.append(reference.display.text)
+    with progress("listing cycles", stages.cycles) as advance:
+        for cycle in range(1, stages.cycles + 1):
+            # Given the word, the letters already follow the posterior, so only the words differ.
+            law, reference = staged.law(cycle), staged.reference(cycle)
+            kl.append(kl_divergence(law.words, reference.law.log_word))
+            distance.append(total_variation(law.words, reference.words))
+            shown.append(reference.display.text)
+            advance(1)
     words = zip(specification.words, law.words.tolist(), strict=True)
     return StagedSettlement(
         stages.text,

@@ -5,6 +5,7 @@ from typing import Any
 
 from miasuite.comparison.draws.doubts import check_index_base, note_columns
 from miasuite.comparison.draws.given import Reading, read_draws
+from miasuite.comparison.draws.pace import model_seconds
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.draws.running import network_of
 from miasuite.comparison.settling.law import Settling
@@ -13,6 +14,7 @@ from miasuite.comparison.validation.result import ColumnsRead, ModelVerdict
 from miasuite.comparison.validation.validation import run_and_judge, settling_for
 from miasuite.models.draws import NamedDraws
 from miasuite.models.exact.posterior import Exact
+from miasuite.support.progress import steps
 from miasuite.support.seeds import generator
 
 # With less of the posterior than this in cells of single states, the verdict rests on projections.
@@ -46,7 +48,8 @@ def judge_model(name: str, exact: Exact, given: Any, reading: Reading, plan: Pla
         )
 
     if given is None:
-        return run_and_judge(network_of(exact), exact, plan, assessed)
+        with steps(name, [model_seconds(len(exact.law.columns), plan)]):
+            return run_and_judge(network_of(exact), exact, plan, assessed)
     read = read_draws(given, exact.law.variables, reading, defined=exact.tables.names)
     note_columns(read)
     check_index_base(read, exact.law)

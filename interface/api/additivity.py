@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Unpack
 from miasuite.api.keywords import documented
 from miasuite.api.reported import check_report_folder, write_report
 from miasuite.comparison.claims.crossing import DEFAULT_BOUND, DEFAULT_CONTEXTS, Crossing, cross
+from miasuite.comparison.draws.pace import trials_seconds
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.draws.samplers import (
     SamplerLike,
@@ -23,6 +24,7 @@ from miasuite.support import limits
 from miasuite.support.errors import InputError, number_within
 from miasuite.support.files import handles_files
 from miasuite.support.output import FilePath, provenance
+from miasuite.support.progress import steps
 
 if TYPE_CHECKING:
     from miasuite.comparison.claims.additivity_study import Additivity
@@ -77,7 +79,10 @@ def additivity(
     from miasuite.comparison.claims.charts import additivity_chart
 
     if method is None:
-        measured, ran = sampled_network(specification, crossing, resolved, plan, bound)
+        cells = [] if callable(resolved) else [cell for row in crossing.displays for cell in row]
+        seconds = sum(trials_seconds(specification, cell, plan) for cell in cells)
+        with steps("additivity", [seconds]):
+            measured, ran = sampled_network(specification, crossing, resolved, plan, bound)
         options = {"trials": trials}
     else:
         measured = computed_interaction(specification, crossing, method, bound, **options)

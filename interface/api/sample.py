@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from miasuite.api.keywords import documented
 from miasuite.comparison.draws.given import is_netcdf
+from miasuite.comparison.draws.pace import trials_seconds
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.draws.samplers import (
     SamplerLike,
@@ -23,6 +25,7 @@ from miasuite.support import limits
 from miasuite.support.errors import InputError, whole_number
 from miasuite.support.files import handles_files
 from miasuite.support.output import FilePath, check_writable, provenance
+from miasuite.support.progress import steps
 from miasuite.support.seeds import generator
 
 if TYPE_CHECKING:
@@ -94,9 +97,10 @@ def sample(
         count, draws = plan.fixed_cycles, call_sampler(source, specification, shown, plan, rng)
     else:
         network = network_of(reference, source)
-        count = settled_cycles(network, reference, plan)
         runs, length = (trials, None) if chains is None else (chains, trials // chains)
-        draws = Draws.of(run_network(network, reference, plan, runs, count, rng, length=length))
+        with steps(shown.text, [trials_seconds(specification, shown, replace(plan, trials=runs))]):
+            count = settled_cycles(network, reference, plan)
+            draws = Draws.of(run_network(network, reference, plan, runs, count, rng, length=length))
     settings = {"sampler": sampler_name(sampler), **plan.describe(), "chains": chains}
     record = provenance("draws", seed, **settings, model=specification.describe())
     result = Sample(shown.text, count, draws, record, reference)

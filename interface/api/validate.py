@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from miasuite.api.keywords import documented
 from miasuite.api.repeating import command_line
 from miasuite.api.reported import check_report_folder, write_report
+from miasuite.comparison.draws.pace import verdict_seconds
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.draws.samplers import SamplerLike, resolve_sampler, sampler_name
 from miasuite.comparison.validation.defaults import Displays, problems
@@ -17,7 +18,7 @@ from miasuite.models.world import ModelOptions, World
 from miasuite.support import limits
 from miasuite.support.files import handles_files
 from miasuite.support.output import FilePath, provenance
-from miasuite.support.progress import progress
+from miasuite.support.progress import steps
 
 if TYPE_CHECKING:
     from miasuite.comparison.validation.result import Validation
@@ -73,7 +74,8 @@ def validate(
     from miasuite.comparison.validation.validation import diagnose_network, validate_display
 
     results, diagnostics, drawn = [], {}, []
-    with progress("displays", len(cases)) as advance:
+    guesses = len(cases) if callable(judged) else [verdict_seconds(*case, plan) for case in cases]
+    with steps("displays", guesses) as done:
         for specification, display in cases:
             results.append(
                 validate_stages(specification, display, plan, sampler)
@@ -86,7 +88,7 @@ def validate(
                 from miasuite.reports.validation import begin_figures
 
                 drawn.append(begin_figures(results[-1], name))
-            advance(1)
+            done()
     for place, found in diagnostics.items():
         results[place] = replace(results[place], diagnostics=found())
 

@@ -13,7 +13,9 @@ from rich.console import Console
 from miasuite.api.reported import figures_folder, report_paths
 from miasuite.reports.blocks import Block, Caveat, Table, text_table
 from miasuite.support.output import to_json
+from miasuite.support.progress import guess
 
+_SECONDS_A_CELL = 1.2e-4
 _JSON_STREAM: ContextVar[Any] = ContextVar("json_stream")
 
 
@@ -38,7 +40,9 @@ def print_json(value: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    _console().print(text_table(header, rows))
+    table = text_table(header, rows)
+    guess(f"printing {table.row_count:,} rows", table.row_count * len(header) * _SECONDS_A_CELL)
+    _console().print(table)
 
 
 def print_result(result: Any, json: bool) -> None:

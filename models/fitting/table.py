@@ -64,7 +64,7 @@ def tabulate(
     reliabilities, which_reliability = _distinct({name: at[name] for name in RELIABILITIES})
     hides, which_hide = _distinct({"hide": at["hide"]})
     planned = like.planned if like else hides["hide"]
-    trials, widths = np.bincount(experiment.item, experiment.counts), cells.widths
+    counts, widths = view_counts(problem, sampling, effort), cells.widths
 
     @lru_cache(maxsize=16)
     def log_prior(length: int, context: str) -> Floats:
@@ -75,10 +75,8 @@ def tabulate(
         length, shown = item.display.length, item.display.observed
         views, weights = shown[None], np.ones((1, 1))
         if problem.is_brief:
-            count = effort * sampling.views * max(trials[index], _LEAST_TRIALS)
-            count *= _FOR_WORDS if item.position == WHOLE_WORD and not item.alternatives else 1
             rng = generator(sampling.seed, "views", draw, index)
-            views, weights = draw_views(shown, hides["hide"], planned, round(count), rng)
+            views, weights = draw_views(shown, hides["hide"], planned, round(counts[index]), rng)
         chances = answer_chances(
             problem.priors[length].specification,
             item,
@@ -92,15 +90,23 @@ def tabulate(
         return np.asarray(logs[1:] - logs[0])
 
     values = []
-    with progress("Summing over views", len(trials)) as advance:
+    with progress("Summing over views", len(counts)) as advance:
         pool = ThreadPoolExecutor(sampling.cores)
         try:
-            for found in pool.map(log_odds, range(len(trials))):
+            for found in pool.map(log_odds, range(len(counts))):
                 values.append(found)
                 advance(1)
         finally:
             pool.shutdown(cancel_futures=True)
     return Table(grid, grid.coefficients(np.concatenate(values)), planned)
+
+
+def view_counts(problem: Problem, sampling: Sampling, effort: float = 1) -> Floats:
+    """The views that are summed for each item, if the displays were brief."""
+    experiment = problem.experiment
+    trials = np.maximum(np.bincount(experiment.item, experiment.counts), _LEAST_TRIALS)
+    is_word = [item.position == WHOLE_WORD and not item.alternatives for item in experiment.items]
+    return np.asarray(effort * sampling.views * trials * np.where(is_word, _FOR_WORDS, 1))
 
 
 def _distinct(values: Mapping[str, Floats]) -> tuple[dict[str, Floats], Ints]:

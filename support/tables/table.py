@@ -12,7 +12,7 @@ import pandas as pd
 from miasuite.support.arrays import Floats
 from miasuite.support.errors import InputError
 from miasuite.support.files import note_input
-from miasuite.support.progress import notice
+from miasuite.support.progress import guess, notice
 from miasuite.support.tables.formats import is_workbook, unpacked
 from miasuite.support.tables.grid import Grid, cell_text, check_size, clean
 from miasuite.support.tables.header import find_start
@@ -178,6 +178,7 @@ def _read_file(path: Path, sheet: str | None, expected: Collection[str]) -> Grid
     if max(size, len(data)) > MAX_FILE_BYTES:
         raise InputError(f"{path.name} is over the limit of {MAX_FILE_BYTES:,} bytes; split it")
     data = unpacked(path.name, data)
+    guess(f"reading {path.name}", len(data) * (1e-6 if is_workbook(data) else 2.5e-7))  # s a byte
     if is_workbook(data):
         from miasuite.support.tables.workbook import read_workbook
 
