@@ -10,8 +10,16 @@ from miasuite.models.draws import Draws
 from miasuite.models.specification import Specification
 from miasuite.network.units import choose, softmax
 from miasuite.network.variants.batches import run_batches
+from miasuite.network.variants.boltzmann_bounds import (
+    CERTAIN,
+    Rough,
+    bound_of,
+    fill_bounds,
+    place_at,
+    rough_weights,
+)
 from miasuite.network.variants.boltzmann_weights import Machine, machine_of
-from miasuite.support.arrays import Bools, Floats, Ints
+from miasuite.support.arrays import Bools, Ints
 from miasuite.support.compiled import compiled
 from miasuite.support.errors import InputError
 
@@ -22,148 +30,163 @@ WARM_UP = 50
 PATIENCE = 5_000
 # Unit updates between two chances to stop.
 _STEP = 4_000_000
-# A unit whose net input is under `_FAR` comes on with a chance under `_SLIM`.
-_FAR, _SLIM = -7.0, 0.001
-_BLOCK = 64
 
 
 class State(NamedTuple):
-    """For each unit, words first: whether it is on, its net input before inhibition, and its pool.
+    """For each unit, words first: whether it is on, its rough net input before inhibition, and a
+    bound on the chance that an update flips it.
 
-    `active` counts the units that are on in each pool. `lively` is room for a list of units.
+    For each pool: its first unit (and then the end), how many are on, and the sum of its bounds.
+    A pool's stretch of `lit` begins with the places in it of the units that are on.
     """
 
     on: Bools
-    net: Floats
-    pool: Ints
+    rough_net: Ints
+    bound: Ints
+    firsts: Ints
     active: Ints
-    lively: Ints
+    pool_bound: Ints
+    lit: Ints
 
 
-def first_state(machine: Machine, rng: np.random.Generator) -> State:
+def first_state(machine: Machine, rough: Rough, rng: np.random.Generator) -> State:
     """MIA's start (steps 1-4). From all off, any word could come on first and keep the rest out."""
     length, alphabet, words = machine.letter_word.shape
-    pool = np.repeat(np.arange(length + 1, dtype=np.uint8), [words] + [alphabet] * length)
-    net = np.concatenate([machine.word_bias, machine.letter_bias.ravel()])
-    active, lively = (np.zeros(size, dtype=np.int64) for size in (length + 1, len(net)))
-    state = State(np.zeros(len(net), dtype=bool), net, pool, active, lively)
-    for position, letter in enumerate(choose(softmax(machine.letter_bias), rng)):
-        _flip(machine, state, int(words + position * alphabet + letter))
-    _flip(machine, state, int(choose(softmax(net[:words]), rng)))
+    firsts = np.cumsum([0, words] + [alphabet] * length)
+    on, bound, lit = (np.zeros(firsts[-1], dtype=dtype) for dtype in (bool, np.int32, np.uint32))
+    active, pool_bound = np.zeros((2, length + 1), dtype=np.int64)
+    state = State(on, rough.bias.copy(), bound, firsts, active, pool_bound, lit)
+    letters = choose(softmax(machine.letter_bias), rng)
+    net = machine.word_bias + machine.letter_word[np.arange(length), letters].sum(axis=0)
+    for pool, place in enumerate([choose(softmax(net), rng), *letters]):
+        _flip(machine, rough, state, pool, int(place))
     return state
 
 
 @compiled(_nrt=False)
-def _flip(machine: Machine, state: State, unit: int) -> None:
-    """Turn a unit on or off, and pass the change to the other layer's net inputs."""
-    length, alphabet, words = machine.letter_word.shape
-    net, change = state.net, -1 if state.on[unit] else 1
-    state.on[unit] = change > 0
-    state.active[state.pool[unit]] += change
-    if unit < words:
-        for p in range(length):
-            pool, weights = net[words + p * alphabet :], machine.letter_word[p]
-            for letter in range(alphabet):
-                pool[letter] += change * weights[letter, unit]
+def _log_odds_of_flip(machine: Machine, state: State, pool: int, place: int) -> float:
+    """An update turns a unit on with probability logistic(net). No unit inhibits itself."""
+    weights, firsts, lit, active = machine.letter_word, state.firsts, state.lit, state.active
+    if pool == 0:
+        net = machine.word_bias[place]
+        for p in range(len(weights)):
+            for i in range(active[p + 1]):
+                net += weights[p, lit[firsts[p + 1] + i], place]
     else:
-        weights = machine.letter_word[divmod(unit - words, alphabet)]
-        for word in range(words):
-            net[word] += change * weights[word]
+        net = machine.letter_bias[pool - 1, place]
+        for i in range(active[0]):
+            net += weights[pool - 1, place, lit[i]]
+    is_on = state.on[firsts[pool] + place]
+    net -= machine.inhibition[pool] * (active[pool] - is_on)
+    return float(-net if is_on else net)
+
+
+@compiled(inline="always")
+def _renew_bounds(machine: Machine, rough: Rough, state: State, pool: int) -> None:
+    first, end, active = state.firsts[pool], state.firsts[pool + 1], state.active[pool]
+    bound = state.bound[first:end]
+    total = fill_bounds(state.rough_net[first:end], rough.inhibition[pool] * active, bound)
+    for i in range(active):
+        place = int(state.lit[first + i])
+        total -= bound[place]
+        bound[place] = bound_of(_log_odds_of_flip(machine, state, pool, place))
+        total += bound[place]
+    state.pool_bound[pool] = total
 
 
 @compiled(_nrt=False)
-def _list_lively(machine: Machine, state: State) -> int:
-    """Put the units that are on, or not far from it, first in `state.lively`, and count them."""
-    count, first = 0, 0
-    _, alphabet, words = machine.letter_word.shape
-    for pool in range(len(state.active)):
-        end, least = words + pool * alphabet, _FAR + machine.inhibition[pool] * state.active[pool]
-        for start in range(first, end, _BLOCK):
-            on, net = state.on[start:end][:_BLOCK], state.net[start:end][:_BLOCK]
-            # Most blocks have none, and the processor finds that out for many units at once.
-            some = False
-            for unit in range(len(on)):
-                some |= on[unit] | (net[unit] > least)
-            for unit in range(len(on) if some else 0):
-                state.lively[count] = start + unit
-                count += on[unit] | (net[unit] > least)
-        first = end
-    return count
+def _flip(machine: Machine, rough: Rough, state: State, pool: int, place: int) -> None:
+    """Turn a unit on or off, and pass the change to the other layer's rough net inputs."""
+    first, active = state.firsts[pool], state.active[pool]
+    was_on, lit = state.on[first + place], state.lit[first:]
+    if pool == 0:
+        net, weights = state.rough_net[state.firsts[1] :], rough.word_letter[place]
+    else:
+        net, weights = state.rough_net, rough.letter_word[pool - 1, place]
+    if was_on:
+        for i in range(active):
+            if lit[i] == place:
+                lit[i] = lit[active - 1]
+        for unit in range(len(weights)):
+            net[unit] -= weights[unit]
+    else:
+        lit[active] = place
+        for unit in range(len(weights)):
+            net[unit] += weights[unit]
+    state.on[first + place], state.active[pool] = not was_on, active + (-1 if was_on else 1)
+    for other in range(len(state.active)):
+        if pool == 0 or other in (0, pool):
+            _renew_bounds(machine, rough, state, other)
 
 
-@compiled()
-def update(machine: Machine, state: State, updates: int, rng: np.random.Generator) -> None:
+@compiled(_nrt=False)
+def update(
+    machine: Machine, rough: Rough, state: State, updates: int, rng: np.random.Generator
+) -> None:
     """Each update picks any unit at random, and turns it on with probability logistic(net / T).
 
-    Nearly all pick a unit that is off and far from on, and change nothing. Such an update can
-    matter only if its random number is under `_SLIM`, so the wait for the next update that can
-    matter is geometric, and is drawn at once. The chain is the same.
+    Nearly all change nothing. An update can flip its unit only if its random number is under that
+    unit's bound, so the wait for the next one that can is geometric, and is drawn at once. Its
+    unit then goes by the bounds, and its number is even under the bound. The chain is the same.
     """
-    on, net_input, pools, active, lively = state
-    inhibition, units = machine.inhibition, len(on)
     while True:
-        # Each lively unit has a weight of 1, and every unit has `_SLIM` for when it is not lively.
-        count = _list_lively(machine, state)
-        weight = count + _SLIM * units
-        # Where many are lively, skipping gains nothing.
-        skips = weight < units / 4
-        wait = -1 / np.log1p(-weight / units) if skips else 0.0
-        while True:
-            updates -= 1 + (int(wait * rng.standard_exponential()) if skips else 0)
-            if updates < 0:
-                return
-            # One random number serves twice: its whole part picks the unit, and the rest decides.
-            point = rng.random() * (weight if skips else units)
-            if not skips or point < count:
-                unit, point = lively[int(point)] if skips else int(point), point - int(point)
-            else:
-                point = (point - count) / _SLIM
-                unit, point = min(int(point), units - 1), (point - int(point)) * _SLIM
-                least = _FAR + inhibition[pools[unit]] * active[pools[unit]]
-                if on[unit] or net_input[unit] > least:
-                    continue
-            pool = pools[unit]
-            net = net_input[unit] - inhibition[pool] * (active[pool] - on[unit])
-            if (point * (1 + np.exp(-net)) < 1) != on[unit]:
-                _flip(machine, state, unit)
-                break
+        total = 0
+        for bound in state.pool_bound:
+            total += bound
+        wait = rng.standard_exponential() / -np.log1p(-total / (len(state.on) * CERTAIN))
+        updates -= 1 + int(wait)
+        if updates < 0:
+            return
+        pool, point = 0, int(rng.random() * total)
+        while point >= state.pool_bound[pool]:
+            pool, point = pool + 1, point - state.pool_bound[pool]
+        bounds = state.bound[state.firsts[pool] : state.firsts[pool + 1]]
+        place = place_at(bounds, point)
+        chance = 1 / (1 + np.exp(-_log_odds_of_flip(machine, state, pool, place)))
+        if rng.random() * bounds[place] < chance * CERTAIN:
+            _flip(machine, rough, state, pool, place)
 
 
-@compiled()
+@compiled(_nrt=False)
 def _look(
-    machine: Machine, state: State, updates: int, rng: np.random.Generator, seen: Ints
+    machine: Machine, rough: Rough, state: State, updates: int, rng: np.random.Generator, seen: Ints
 ) -> None:
-    """Fill each row of `seen` after `updates` more: with the active units if valid, else −1."""
+    """Fill each row of `seen` after `updates` more, as `looks` gives them."""
     for row in seen:
-        update(machine, state, updates, rng)
-        row[:] = -1
-        if (state.active == 1).all():
-            row[:] = np.flatnonzero(state.on)
+        update(machine, rough, state, updates, rng)
+        is_valid = True
+        for count in state.active:
+            is_valid &= count == 1
+        for pool in range(len(row)):
+            row[pool] = state.lit[state.firsts[pool]] if is_valid else -1
 
 
-def looks(machine: Machine, cycles: int, rng: np.random.Generator, most: int) -> Iterator[Ints]:
+def looks(
+    machine: Machine, rough: Rough, cycles: int, rng: np.random.Generator, most: int
+) -> Iterator[Ints]:
     """A look every `cycles` cycles, in short blocks of shape (look, pool).
 
     A cycle is as many updates as there are units. A row is the active unit's place in each pool,
     or is negative if the state is not valid.
     """
-    state = first_state(machine, rng)
-    firsts = np.searchsorted(state.pool, np.arange(len(state.active)))
+    state = first_state(machine, rough, rng)
     whole_steps, rest = divmod(cycles * len(state.on), _STEP)
     count = max(1, min(most, _STEP // (cycles * len(state.on))))
     while True:
         for _ in range(whole_steps):
-            update(machine, state, _STEP, rng)
-            yield np.empty((0, len(firsts)), dtype=np.int64)
-        seen = np.empty((count, len(firsts)), dtype=np.int64)
-        _look(machine, state, rest, rng, seen)
-        yield seen - firsts
+            update(machine, rough, state, _STEP, rng)
+            yield np.empty((0, len(state.active)), dtype=np.int64)
+        seen = np.empty((count, len(state.active)), dtype=np.int64)
+        _look(machine, rough, state, rest, rng, seen)
+        yield seen
 
 
-def _fill(machine: Machine, cycles: int, chain: Ints, rng: np.random.Generator) -> Iterator[float]:
+def _fill(
+    machine: Machine, rough: Rough, cycles: int, chain: Ints, rng: np.random.Generator
+) -> Iterator[float]:
     """Keep valid looks until `chain` is full. Waiting for a valid state instead would be biased."""
     filled = taken = in_vain = 0
-    for block in looks(machine, cycles, rng, most=max(len(chain) // 8, 10)):
+    for block in looks(machine, rough, cycles, rng, most=max(len(chain) // 8, 10)):
         settled = block[max(WARM_UP - taken, 0) :]
         valid = settled[settled[:, 0] >= 0][: len(chain) - filled]
         chain[filled : filled + len(valid)] = valid
@@ -190,11 +213,12 @@ def sample(
 ) -> Draws:
     """The valid states that long chains are found in, when looked at every `cycles` cycles."""
     machine = machine_of(specification, display)
+    rough = rough_weights(machine)
     states = np.empty((draws, display.length + 1), dtype=np.int32)
     chains = np.array_split(states, min(CHAINS, draws))
 
     def work(chain: Ints, rng: np.random.Generator) -> Iterator[float]:
-        return _fill(machine, cycles, chain, rng)
+        return _fill(machine, rough, cycles, chain, rng)
 
     run_batches("The Boltzmann machine", draws, work, chains, rng, threads)
     return Draws(states[:, 0], states[:, 1:], tuple(map(len, chains)))

@@ -5,7 +5,7 @@ Its weights are its own, so the two reliabilities play no part in it.
 
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -88,12 +88,12 @@ def feature_inputs(specification: Specification, stages: Shown) -> Iterator[Floa
 
 def at_rest(wiring: Wiring, trials: int) -> Activations:
     length, edges = wiring.starts.shape
-    letters = np.zeros((trials, length, edges - 1), dtype=wiring.rest.dtype)
+    letters = np.zeros((trials, length, edges - 1))
     return Activations(np.tile(wiring.rest, (trials, 1)), letters)
 
 
 @compiled(inline="always")
-def updated(activation: float, net: float, rest: float) -> float:
+def updated(activation: Any, net: Any, rest: Any) -> Any:
     """The net input drives a unit towards its ceiling or floor, and decay draws it to rest."""
     # The constants take the activation's precision, or they would widen all the arithmetic.
     like = type(activation)
@@ -135,11 +135,10 @@ def _add_words_to_letters(wiring: Wiring, words: Floats, net: Floats) -> float:
 
 @compiled(_nrt=False)
 def _update_words(words: Floats, net: Floats, inhibition: float, rest: Floats) -> None:
-    like = words.dtype.type
     for word in range(len(words)):
         # A word does not inhibit itself.
-        own = like(WORD_INHIBITS_WORD) * (words[word] if words[word] > 0 else like(0))
-        words[word] = updated(words[word], net[word] - like(inhibition) + own, rest[word])
+        own = WORD_INHIBITS_WORD * max(words[word], 0.0)
+        words[word] = updated(words[word], net[word] - inhibition + own, rest[word])
 
 
 @compiled(_nrt=False)
@@ -154,7 +153,7 @@ def cycle(wiring: Wiring, state: Activations, net: Activations) -> None:
         for p in range(len(letters)):
             pool, to_pool = letters[p], to_letters[p]
             for j in range(len(pool)):
-                pool[j] = updated(pool[j], to_pool[j], pool.dtype.type(0))
+                pool[j] = updated(pool[j], to_pool[j], 0.0)
 
 
 def _states(wiring: Wiring, inputs: Iterable[Floats], trials: int) -> Iterator[Activations]:

@@ -1,14 +1,11 @@
 """The 1981 model with noise in its input: the stimulus varies, and the network does not."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
 from miasuite.models.specification import Specification
 from miasuite.network.staged import Shown
-from miasuite.network.variants.ia1981 import Activations
 from miasuite.network.variants.ia_trials import run_noisy
 from miasuite.support.arrays import Ints
 
@@ -33,13 +30,5 @@ def sample(
 
     `display` follows any `earlier` stages. Without `feedback`, words do not act on letters.
     """
-
-    def add_noise(net: Activations, rng: np.random.Generator) -> Iterator[None]:
-        error = rng.normal(0.0, noise * specification.temperature, net.letters.shape)
-        error = error.astype(net.letters.dtype)
-        while True:
-            net.words[:], net.letters[:] = 0.0, error
-            yield
-
-    stages = [*earlier, (display, cycles)]
-    return run_noisy(add_noise, specification, stages, draws, rng, threads, feedback)
+    stages, deviation = [*earlier, (display, cycles)], noise * specification.temperature
+    return run_noisy(specification, stages, draws, rng, threads, feedback, input_noise=deviation)

@@ -1,6 +1,6 @@
 """Trials of the 1981 model with noise, each read out as the most active unit of every pool."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,57 +8,62 @@ from miasuite.models.display import Display
 from miasuite.models.draws import Draws
 from miasuite.models.specification import Specification
 from miasuite.network.staged import Shown
+from miasuite.network.variants import ia_kernel
 from miasuite.network.variants.batches import run_batches
-from miasuite.network.variants.ia1981 import Activations, at_rest, cycle, feature_inputs, wiring_of
-from miasuite.support.arrays import Floats
+from miasuite.network.variants.ia1981 import feature_input, wiring_of
+from miasuite.support.arrays import Ints, Singles
 
-# Write each cycle's noise into the net inputs. The features' input is then added to it.
-Noise = Callable[[Activations, np.random.Generator], Iterator[None]]
-
-# Units that one batch holds: about what fits in the processor's cache.
-_BATCH = 120_000
+# Trials run side by side, and unit updates between two chances to stop.
+_BATCH, _STEP = 128, 20_000_000
+_NO_NOISE = np.empty(0, dtype=np.float32)
 
 
 def run_noisy(
-    noise: Noise,
     specification: Specification,
     stages: Shown,
     trials: int,
     rng: np.random.Generator,
     threads: int | None,
     feedback: bool,
+    *,
+    input_noise: float = 0.0,
+    net_noise: Singles = _NO_NOISE,
 ) -> Draws:
     """The winners of `trials` trials in `stages`, whose stacks hold a display for each trial.
 
-    Without `feedback`, words do not act on letters.
+    `input_noise` is the deviation of a Gaussian error that each letter's input keeps for the trial.
+    On each cycle, each unit's net input also gets one of the 2^16 values in `net_noise`. Without
+    `feedback`, words do not act on letters.
     """
-    wiring, cycles = wiring_of(specification, feedback), sum(cycles for _, cycles in stages)
-    # Noise dwarfs the rounding of single precision, which halves the work.
-    wiring = wiring._replace(rest=wiring.rest.astype(np.float32))
+    wiring, total = wiring_of(specification, feedback), sum(cycles for _, cycles in stages)
     words = np.empty(trials, dtype=np.int32)
     letters = np.empty((trials, specification.length), dtype=np.int16)
 
     def work(batch: slice, rng: np.random.Generator) -> Iterator[float]:
-        state, net = (at_rest(wiring, len(words[batch])) for _ in range(2))
-        own = [(seen if isinstance(seen, Display) else seen[batch], n) for seen, n in stages]
-        inputs = feature_inputs(specification, own)
-        for features, _ in zip(inputs, noise(net, rng), strict=False):
-            net.letters[:] += features.astype(np.float32)
-            cycle(wiring, state, net)
-            yield len(state.words)
-        words[batch], letters[batch] = (most_active(pool, rng) for pool in state)
+        count = len(words[batch])
+        state = ia_kernel.trials_at_rest(wiring, count)
+        noise = ia_kernel.noise_of(net_noise, count, rng)
+        shape = state.letters.shape
+        error = rng.normal(0.0, input_noise, shape) if input_noise else np.zeros(shape)
+        step = max(1, _STEP // (state.words.size + state.letters.size))
+        for seen, cycles in stages:
+            shown = seen if isinstance(seen, Display) else seen[batch]
+            features = feature_input(specification, shown).reshape(-1, len(error)).T
+            outside = (features + error).astype(np.float32, order="C")
+            for done in range(0, cycles, step):
+                ia_kernel.run(wiring, state, outside, noise, min(step, cycles - done))
+                yield count * min(step, cycles - done)
+        pools = state.letters.reshape(specification.length, -1, count).swapaxes(0, 1)
+        words[batch], letters[batch] = most_active(state.words, rng), most_active(pools, rng).T
 
-    step = max(
-        1, _BATCH // (len(wiring.rest) + specification.length * len(specification.font.letters))
-    )
-    batches = [slice(first, first + step) for first in range(0, trials, step)]
-    run_batches("The noisy 1981 model", trials * cycles, work, batches, rng, threads)
+    batches = [slice(first, first + _BATCH) for first in range(0, trials, _BATCH)]
+    run_batches("The noisy 1981 model", trials * total, work, batches, rng, threads)
     return Draws(words, letters)
 
 
-def most_active(pool: Floats, rng: np.random.Generator) -> Floats:
-    """The winner along the last axis. Units at a bound can tie, and then chance decides."""
-    leaders = pool == pool.max(axis=-1, keepdims=True)
-    lots = np.zeros(pool.shape, dtype=np.float32)
-    lots[leaders] = 1 + rng.random(leaders.sum())
-    return np.asarray(lots.argmax(axis=-1))
+def most_active(pool: Singles, rng: np.random.Generator) -> Ints:
+    """The winner along the first axis. Units at a bound can tie, and then chance decides."""
+    units, trials = np.divmod(np.flatnonzero(pool == pool.max(axis=0)), pool[0].size)
+    order = rng.permutation(len(units))
+    _, firsts = np.unique(trials[order], return_index=True)
+    return np.asarray(units[order[firsts]].reshape(pool.shape[1:]))

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import expit
+from worlds import SMALL_FONT, fits, state_counts
 
 from miasuite.comparison.claims import machine, units
 from miasuite.comparison.claims.deterministic import generated_model
@@ -21,6 +22,8 @@ from miasuite.models.exact.reference import exact_reference
 from miasuite.models.lexicon import Lexicon
 from miasuite.models.specification import Specification
 from miasuite.models.world import World
+from miasuite.network import mia
+from miasuite.network.units import softmax
 from miasuite.network.variants import (
     annealed,
     bayes_units,
@@ -28,11 +31,14 @@ from miasuite.network.variants import (
     build_up,
     ia1981,
     ia_input_noise,
+    ia_kernel,
     ia_net_noise,
+    ia_trials,
     random_order,
     stages,
     winner_take_all,
 )
+from miasuite.network.variants.boltzmann_bounds import CERTAIN, rough_weights
 from miasuite.network.variants.boltzmann_weights import Machine, goodness, machine_of
 from miasuite.network.variants.catalogue import METHODS, SAMPLERS
 from miasuite.network.weights import Network
@@ -81,12 +87,12 @@ def test_a_zero_likelihood_matters_only_when_its_evidence_is_given():
 @pytest.mark.parametrize("temperature", [1, 2])
 def test_extreme_value_noise_is_the_softmax_and_gaussian_noise_only_near_it(temperature, rng):
     net = np.log([0.6, 0.3, 0.08, 0.02])
-    softmax = np.exp(net / temperature) / np.exp(net / temperature).sum()
+    expected = np.exp(net / temperature) / np.exp(net / temperature).sum()
     for rule in (bayes_units.match, winner_take_all.with_extreme_value_noise):
-        assert fit(rule(net, 200_000, rng, temperature), softmax) > ALPHA
+        assert fit(rule(net, 200_000, rng, temperature), expected) > ALPHA
     gaussian = winner_take_all.with_gaussian_noise(net, 200_000, rng, temperature)
-    assert fit(gaussian, softmax) < ALPHA
-    assert np.bincount(gaussian) / 200_000 == pytest.approx(softmax, abs=0.05)
+    assert fit(gaussian, expected) < ALPHA
+    assert np.bincount(gaussian) / 200_000 == pytest.approx(expected, abs=0.05)
 
 
 @given(st.sampled_from(GENERATED), st.sampled_from([0.01, 1.0, 3.0]), st.integers(0, 2**32))
@@ -196,6 +202,53 @@ def test_without_noise_the_variants_choose_the_1981_model_s_most_active_units(va
     assert fit((tied == WORDS.font.index["K"]).astype(int), [0.5, 0.5]) > ALPHA
 
 
+def numpy_streams(streams):
+    sources = [np.random.SFC64() for _ in streams.T]
+    for source, state in zip(sources, streams.T, strict=True):
+        source.state = source.state | {"state": {"state": state.copy()}}
+    return sources
+
+
+@pytest.mark.parametrize(("length", "feedback"), [(1, True), (4, True), (4, False), (9, True)])
+@pytest.mark.parametrize("deviation", [0, 0.14])
+def test_trials_side_by_side_are_the_plain_cycle_with_numpy_s_random_numbers(
+    length, feedback, deviation, rng
+):
+    spellings = rng.choice(list("ABC"), (30, length))
+    counts = {"".join(row): count for count, row in enumerate(spellings, 1)}
+    wiring = ia1981.wiring_of(replace(SMALL, lexicon=Lexicon.from_counts(counts)), feedback)
+    trials, values = 19, rng.normal(0, deviation, 2**16).astype(np.float32)
+    state = ia_kernel.trials_at_rest(wiring, trials)
+    noise = ia_kernel.noise_of(values if deviation else values[:0], trials, rng)
+    sources = numpy_streams(noise.streams)
+    outside = rng.normal(0.05, 0.1, state.letters.shape).astype(np.float32)
+
+    def noise_for(layer):
+        steps = -(-len(layer) // len(noise.drawn))
+        picks = np.column_stack([source.random_raw(steps) for source in sources]).view(np.uint16)
+        return values[picks.reshape(-1, trials)[: len(layer)].T].astype(float)
+
+    plain = ia1981.at_rest(wiring, trials)
+    for _ in range(12):
+        to_letters = (noise_for(state.letters) + outside.T).reshape(plain.letters.shape)
+        net = map(np.ascontiguousarray, (noise_for(state.words), to_letters))
+        ia1981.cycle(wiring, plain, ia1981.Activations(*net))
+    for cycles in (5, 7):
+        ia_kernel.run(wiring, state, outside, noise, cycles)
+    assert (plain.words > 0.05).any()
+    # Single precision rounds to 6e-8 a step, and the competition between words magnifies that.
+    np.testing.assert_allclose(state.words.T, plain.words, rtol=0, atol=1e-4)
+    np.testing.assert_allclose(
+        state.letters.T, plain.letters.reshape(trials, -1), rtol=0, atol=1e-4
+    )
+
+
+def test_ties_are_broken_apart_in_each_pool_and_trial(rng):
+    pools = np.broadcast_to(np.array([1.0, 0.5, 1.0, 1.0])[:, None, None], (4, 2, 9_000))
+    first, second = np.searchsorted([0, 2, 3], winners := ia_trials.most_active(pools, rng))
+    assert (winners != 1).all() and fit(3 * first + second, [1 / 9] * 9) > ALPHA
+
+
 @pytest.mark.parametrize("variant", [ia_input_noise, ia_net_noise])
 def test_the_noise_has_the_stated_size(variant, rng):
     # After one cycle the larger net input leads. A, C fit {1?} and B trails them by 0.155.
@@ -228,6 +281,35 @@ def test_in_random_order_any_number_of_letter_pools_is_as_likely_between_word_up
     assert fit(picked.sum(axis=1), [0.2] * 5) > ALPHA
 
 
+@pytest.mark.parametrize(
+    ("is_plain", "reliability", "cycles"),
+    [(True, 0.7, 2), (False, 0.7, 1), (False, 0.7, 2), (False, 0.95, 9), (False, 0.9996, 300)],
+)
+def test_random_order_follows_the_law_of_single_updates(is_plain, reliability, cycles, rng):
+    # The higher reliabilities bring in the engine's loop for quiet cycles, and its drawn waits.
+    lexicon = Lexicon.from_counts({"AA": 1, "AB": 2, "BB": 3, "CD": 9})
+    model = Specification(
+        lexicon, font=SMALL_FONT, letter_reliability=reliability, nonword_probability=0.1
+    )
+    network, display = Network.from_specification(model), model.display("_[AB]")
+    bottom_up, strings = network.bottom_up(display.values), np.array(list(np.ndindex(4, 4)))
+    pools = mia.letter_probabilities(network, bottom_up, np.arange(len(model.words)))
+    # Each update goes to the first letter pool, the second or, ending the cycle, the word pool.
+    same = strings[:, None] == strings
+    letter_update = sum(pools[:, None, p, strings[:, p]] * same[..., 1 - p] for p in (0, 1))
+    until_the_word = np.linalg.inv(np.eye(16) - letter_update / 3) / 3
+    letters = softmax(bottom_up)[[0, 1], strings].prod(axis=1)
+    up = mia.word_probabilities(network, strings)
+    for _ in range(cycles):
+        joint = np.einsum("s,sw,wst->wt", letters, up, until_the_word)
+        letters = joint.sum(axis=0)
+    if is_plain:
+        draws = random_order.cycle_by_cycle(network, display, 200_000, cycles, rng)
+    else:
+        draws = random_order.sample(model, display, 200_000, rng, cycles=cycles)
+    assert fits(state_counts(model, draws), joint)
+
+
 @given(st.integers(1, 5_000))
 def test_the_stages_use_every_cycle_and_end_with_the_model_itself(cycles):
     shares, lengths = zip(*stages.stages(cycles), strict=True)
@@ -257,7 +339,7 @@ def test_the_boltzmann_machine_s_valid_states_have_the_posterior_s_ratios(temper
 def test_the_boltzmann_machine_is_in_a_valid_state_as_often_as_enumeration_says(rng):
     small = machine_of(SMALL, SHOWN)
     valid = np.exp(machine.census(small).log_probability).sum()
-    seen = next(boltzmann.looks(small, 50, rng, most=5_000))
+    seen = next(boltzmann.looks(small, rough_weights(small), 50, rng, most=5_000))
     assert fit((seen[:, 0] >= 0).astype(int), [1 - valid, valid]) > ALPHA
 
 
@@ -268,7 +350,8 @@ def test_skipped_updates_leave_the_boltzmann_machine_s_early_law_as_it_is(rng):
         word_bias=np.append(small.word_bias, [-np.inf] * idle),
         letter_word=np.pad(small.letter_word, ((0, 0), (0, 0), (0, idle))),
     )
-    start, bits = boltzmann.first_state(padded, rng), 2 ** np.arange(10)
+    rough = rough_weights(padded)
+    start, bits = boltzmann.first_state(padded, rough, rng), 2 ** np.arange(10)
     live, states = np.r_[:4, -6:0], np.arange(1024)[:, None]
     on = states & bits > 0
     good = goodness(small, on[:, :4], on[:, 4:].reshape(-1, 2, 3))
@@ -280,21 +363,40 @@ def test_skipped_updates_leave_the_boltzmann_machine_s_early_law_as_it_is(rng):
     ends = np.empty(runs, dtype=int)
     for run in range(runs):
         state = boltzmann.State(*map(np.copy, start))
-        boltzmann.update(padded, state, updates, rng)
+        boltzmann.update(padded, rough, state, updates, rng)
         ends[run] = state.on[live] @ bits
     cells = np.unique(np.where(law * runs > 10, states[:, 0], -1), return_inverse=True)[1]
     assert fit(cells[ends], np.bincount(cells, law)) > ALPHA
 
 
+@pytest.mark.parametrize("temperature", [0.001, 1.0, 30.0])
+def test_no_unit_s_chance_of_flipping_is_over_its_bound(temperature, rng):
+    model = World(top=200, temperature=temperature).specification(4)
+    large = machine_of(model, model.display("_A__"))
+    rough = rough_weights(large)
+    state = boltzmann.first_state(large, rough, rng)
+    pool = np.repeat(np.arange(5), np.diff(state.firsts))
+    for _ in range(200):
+        boltzmann.update(large, rough, state, 500, rng)
+        words, letters = state.on[:200], state.on[200:].reshape(4, -1)
+        up = large.word_bias + np.tensordot(letters, large.letter_word)
+        net = np.append(up, large.letter_bias + large.letter_word @ words)
+        net -= large.inhibition[pool] * (np.bincount(pool, state.on)[pool] - state.on)
+        chance, bound = expit(np.where(state.on, -net, net)), state.bound / CERTAIN
+        assert (chance <= bound).all() and (bound <= 5 * chance + 1 / CERTAIN).all()
+        assert (state.pool_bound == np.bincount(pool, state.bound)).all()
+
+
 @pytest.mark.parametrize("bias", [-7.2, -6.8])
 def test_a_unit_that_is_far_from_on_still_comes_on_by_its_own_chance(bias, rng):
-    # Unconnected units, on either side of the net input under which updates are skipped.
+    # Unconnected units, on either side of a step in the bound on their chance.
     biases = np.repeat([bias, -np.inf], [20_000, 80_000])
     apart = Machine(biases, np.zeros((1, 2)), np.zeros((1, 2, len(biases))), np.zeros(2))
-    start, count = boltzmann.first_state(apart, rng), 0
+    rough = rough_weights(apart)
+    start, count = boltzmann.first_state(apart, rough, rng), 0
     for _ in range(100):
         state = boltzmann.State(*map(np.copy, start))
-        boltzmann.update(apart, state, len(start.on), rng)
+        boltzmann.update(apart, rough, state, len(start.on), rng)
         count += (state.on & ~start.on)[: len(biases)].sum()
     expected = 100 * 20_000 * expit(bias) * (1 - np.exp(-1))
     assert count == pytest.approx(expected, abs=5 * np.sqrt(expected))
