@@ -1,6 +1,7 @@
 """What all the claims share: the size of their simulations, and the yardsticks for them."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -35,6 +36,7 @@ class Setting:
         return DEFAULT_TOLERANCE * DEFAULT_TRIALS / self.trials
 
 
+@lru_cache(maxsize=4)
 def english(temperature: float = 1.0) -> Specification:
     return World(ENGLISH, temperature=temperature).specification(4)
 

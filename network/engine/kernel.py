@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
 from miasuite.network.engine.tables import DEEPEST, WordTables
-from miasuite.support.arrays import Floats, Ints
+from miasuite.support.arrays import Floats, Ints, Singles
 from miasuite.support.compiled import compiled
 
 # The likeliest outcomes remembered for a letter string.
@@ -28,19 +27,19 @@ _STEADY, _CALM = 0.75, 1 - 1 / 256
 _DOUBTS, _MARGIN = 8, 1e-6
 _LAST_POINT = 1 - 2.0**-53
 
-Singles = NDArray[np.float32]
-
 
 class LetterTables(NamedTuple):
-    """The letter update. Each array has the axes (display, position, letter).
+    """The letter update. The arrays have the axes (display, position, letter).
 
     A pool takes the active word's own letter with probability `hold`, and otherwise draws from
     its bottom-up softmax (the alias table `keep`, `other`). That mixture is the softmax of step 6.
+    In `random_order` a pool may miss its turn.
     """
 
     hold: Floats
     keep: Floats
     other: Ints
+    random_order: bool
 
 
 class Memo(NamedTuple):
@@ -121,6 +120,13 @@ def _matches(code: Any, other: Any, high: Any, low: Any) -> Any:
     return ~(((differ & low) + low) | differ) & high
 
 
+@compiled(inline="always")
+def _bucket_of(t: WordTables, cell: Any) -> Any:
+    entry, place = t.directory[cell >> uint64(5)], cell & uint64(31)
+    earlier = _popcount(entry & ((uint64(1) << place) - uint64(1)))
+    return ((entry >> uint64(32)) + earlier) * ((entry >> place) & uint64(1))
+
+
 @compiled(_nrt=False)
 def _list_outcomes(t: WordTables, weights: Floats, candidates: Ints, code: Any) -> int:
     """Step 3 for one letter string: its outcomes and their supports. Returns how many there are."""
@@ -128,9 +134,10 @@ def _list_outcomes(t: WordTables, weights: Floats, candidates: Ints, code: Any) 
     letter_mask, uncoded = uint64((1 << t.bits) - 1), len(t.members) - len(member_codes)
     subsets, high, low = len(strides), t.high, t.low
     for subset in range(subsets):
-        bucket = t.offsets[subset]
+        cell = t.offsets[subset]
         for i in range(DEEPEST):
-            bucket += strides[subset, i] * ((code >> shifts[subset, i]) & letter_mask)
+            cell += strides[subset, i] * ((code >> shifts[subset, i]) & letter_mask)
+        bucket = _bucket_of(t, cell)
         weights[subset], candidates[subset] = t.mass[bucket], ~np.int64(bucket)
 
     count = uint64(subsets)
@@ -268,7 +275,7 @@ def _surely_stays(t: WordTables, bounds: Bounds, code: Any, word: Any, point: fl
     if first == 0 or second == 0 or neither == 0 or not room > 0:
         return False
     # The words with both wrong letters are a bucket.
-    bucket, both = t.offsets[t.pairs[p, q]] + a + b * alphabet, 0.0
+    bucket, both = _bucket_of(t, t.offsets[t.pairs[p, q]] + a + b * alphabet), 0.0
     for slot in range(t.starts[bucket], t.starts[bucket + uint64(1)]):
         rival = uint64(t.members[uint64(slot)])
         both += t.bias[rival] * t.powers[_popcount(_matches(code, t.codes[rival], t.high, t.low))]
@@ -281,6 +288,19 @@ def _bottom_up_letter(keep: Floats, other: Ints, p: int, alphabet: int, point: f
     slot = np.int64(scaled)
     alias = np.int64(other[p, uint64(slot)])
     return uint64(slot if scaled - slot < keep[p, uint64(slot)] else alias)
+
+
+@compiled(inline="always")
+def _in_random_order(
+    length: int, bits: int, before: Any, offered: Any, stream: Any
+) -> tuple[Any, Any]:
+    """A pool takes the letter on offer only if its next turn comes before the word pool's."""
+    stream, word_turn = _uniform(stream)
+    for p in range(length):
+        stream, turn = _uniform(stream)
+        field = uint64((1 << bits) - 1 if turn < word_turn else 0) << uint64(p * bits)
+        before ^= (before ^ offered) & field
+    return stream, before
 
 
 @compiled(inline="always")
@@ -382,7 +402,7 @@ def _run(
                     all_held *= hold[p, own[uint64(word), p]]
 
             # Steps 5-6. One number decides which pool is the first not to hold, if any.
-            code = codes[uint64(word)]
+            before, code = code, codes[uint64(word)]
             stream, point = _uniform(stream)
             if least:
                 point = min(least + point * (1 - least), _LAST_POINT)
@@ -397,6 +417,8 @@ def _run(
                         code |= letter << uint64(p * bits)
                         stream, point = _uniform(stream)
                         held = 1.0
+            if pools.random_order and code != before:
+                stream, code = _in_random_order(length, bits, before, code, stream)
 
             if cycle >= 0:
                 words[row, uint64(cycle)] = word

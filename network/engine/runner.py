@@ -28,8 +28,23 @@ class _Engine:
     idle_memos: list[kernel.Memo] = field(default_factory=list)
 
 
-@lru_cache(maxsize=2)
+@dataclass(frozen=True)
+class _WordSide:
+    """A network, equal to any other that differs from it only in the features' weights."""
+
+    network: Network = field(compare=False)
+    key: tuple[int, int, float, float]
+
+
 def _engine(network: Network) -> _Engine | None:
+    # The arrays are read-only, and the cache keeps them alive, so their ids stand for them.
+    key = id(network.word_bias), id(network.letter_word), network.temperature, network.feedback
+    return _engine_of(_WordSide(network, key))
+
+
+@lru_cache(maxsize=2)
+def _engine_of(side: _WordSide) -> _Engine | None:
+    network = side.network
     form = form_of(network)
     if form is None:
         return None
@@ -74,7 +89,9 @@ def run_compiled(
             if pools is None or span != (shown[0], shown[-1]):
                 span = (shown[0], shown[-1])
                 bottom_up = network.bottom_up(schedule.values[shown[0] : shown[-1] + 1])
-                pools = _letter_tables(bottom_up / network.temperature, engine.log_feedback)
+                pools = _letter_tables(
+                    bottom_up / network.temperature, engine.log_feedback, schedule.random_order
+                )
             kernel.run(
                 engine.tables, pools, memo, engine.bounds, seed, first, shown - shown[0],
                 schedule.skip, start[batch], words[batch], letters[batch], control,
@@ -84,7 +101,9 @@ def run_compiled(
     on_threads(work, range(0, schedule.runs, step), threads, advance)
 
 
-def _letter_tables(net_input: Floats, log_feedback: float) -> kernel.LetterTables:
+def _letter_tables(
+    net_input: Floats, log_feedback: float, random_order: bool
+) -> kernel.LetterTables:
     alphabet = net_input.shape[-1]
     log_bottom_up = log_softmax(net_input, axis=-1)
     starts = np.arange(0, net_input.size + 1, alphabet, dtype=np.int32)
@@ -93,4 +112,6 @@ def _letter_tables(net_input: Floats, log_feedback: float) -> kernel.LetterTable
     hold = np.zeros((*net_input.shape[:-1], alphabet + 1))
     hold[..., :-1] = expit(log_bottom_up + log_feedback)
     shape = net_input.shape
-    return kernel.LetterTables(hold, keep.reshape(shape), (other % alphabet).reshape(shape))
+    return kernel.LetterTables(
+        hold, keep.reshape(shape), (other % alphabet).reshape(shape), random_order
+    )

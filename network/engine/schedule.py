@@ -10,7 +10,7 @@ class Schedule:
     """`runs_each` runs on each display of `values` (display, position, feature).
 
     A run passes over `skip` cycles and keeps the states of the next `keep`. It starts blank, or
-    from its row of `start` (run, position).
+    from its row of `start` (run, position). Only the compiled MIA engine reads `random_order`.
     """
 
     values: Ints
@@ -18,6 +18,7 @@ class Schedule:
     skip: int
     keep: int
     start: Ints | None = None
+    random_order: bool = False
 
     @property
     def runs(self) -> int:

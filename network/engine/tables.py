@@ -8,6 +8,9 @@ in buckets by subset and letters, and a softmax choice is a bucket, then a word 
 Only subsets of up to `depth` positions are filed, which keeps the tables from growing as
 letters^length. A word that matches at more positions is met by scanning the deepest buckets,
 and brings the terms of all the larger subsets with it.
+
+Nearly all the ways to fill a subset with letters (its cells) have no word. Only the others get a
+bucket, so that the tables fit in the processor's cache. Bucket 0 is empty, and stands for the rest.
 """
 
 from dataclasses import dataclass
@@ -24,7 +27,7 @@ from miasuite.support.arrays import Floats, Ints
 
 DEEPEST = 4
 _MAX_EXPONENT = 600.0
-_MAX_BUCKETS = 4_000_000
+_MAX_CELLS = 4_000_000
 _MAX_MEMBERS = 36_000_000
 _CODE_BITS = 63
 
@@ -46,8 +49,10 @@ class WordTables(NamedTuple):
     own: Ints  # (word, position): the word's own letter, or `alphabet` if it has none
     bias: Floats  # (word,)
     shifts: Ints  # (subset, DEEPEST): where the subset's letters lie in a code
-    strides: Ints  # (subset, DEEPEST): a string's bucket is offset + strides · those letters
+    strides: Ints  # (subset, DEEPEST): a string's cell is offset + strides · those letters
     offsets: Ints  # (subset,)
+    # For each 32 cells: a low bit for each that has a bucket, under the number of the first bucket.
+    directory: Ints
     starts: Ints  # (bucket + 1,): where each bucket's words begin in `members`
     mass: Floats  # (bucket,): ρ^|S| Σ exp(bias)
     members: Ints
@@ -115,20 +120,22 @@ def word_tables(form: Form, alphabet: int, temperature: float) -> WordTables:
     strides = np.zeros((len(subsets), DEEPEST), dtype=np.uint64)
     offsets = np.cumsum([0, *(alphabet ** len(subset) for subset in subsets)])
     firsts = np.cumsum([0, pool, *[len(spelled)] * (len(subsets) - 1)])
-    starts, mass = np.empty(offsets[-1] + 1, dtype=np.int32), np.empty(offsets[-1])
+    cells, starts, masses = [], [np.zeros(2, dtype=np.int64)], [np.array([-np.inf])]
     members, other = np.empty((2, firsts[-1]), dtype=np.int32)
     keep = np.empty(firsts[-1])
     for i, subset in enumerate(subsets):
         powers = alphabet ** np.arange(len(subset))
         shifts[i, : len(subset)], strides[i, : len(subset)] = places[subset], powers
         words = spelled if subset else np.arange(pool)
-        buckets = form.own[:, subset][words] @ powers
-        bounds = np.append(0, np.bincount(buckets, minlength=alphabet ** len(subset)).cumsum())
-        slots, filed = slice(firsts[i], firsts[i + 1]), words[np.argsort(buckets, kind="stable")]
+        own_cells = form.own[:, subset][words] @ powers
+        order = np.argsort(own_cells, kind="stable")
+        bounds = np.flatnonzero(np.diff(own_cells[order], prepend=-1, append=-2))
+        slots, filed = slice(firsts[i], firsts[i + 1]), words[order]
         keep[slots], aliases, totals = alias_tables(bias[filed], bounds.astype(np.int32))
         members[slots], other[slots] = filed, filed[aliases]
-        starts[offsets[i] : offsets[i + 1] + 1] = firsts[i] + bounds
-        mass[offsets[i] : offsets[i + 1]] = totals + (len(subset) * log_rho if subset else 0)
+        cells.append(offsets[i] + own_cells[order[bounds[:-1]]])
+        starts.append(firsts[i] + bounds[1:])
+        masses.append(totals + (len(subset) * log_rho if subset else 0))
 
     tops = np.uint64(1 << (bits - 1)) << places
     codes = ((form.own % alphabet).astype(np.uint64) << places).sum(axis=1)
@@ -137,7 +144,7 @@ def word_tables(form: Form, alphabet: int, temperature: float) -> WordTables:
         for m in range(length + 1)
     ]
     in_logs = length * log_rho > _MAX_EXPONENT
-    terms = (bias - bias.max(), mass - bias.max(), np.array(deep_terms))
+    terms = (bias - bias.max(), np.concatenate(masses) - bias.max(), np.array(deep_terms))
     bias, mass, deep = (each if in_logs else np.exp(each) for each in terms)
     has_bounds = not in_logs and 2 <= depth < length - 1
     pairs = np.zeros((length, length), dtype=np.uint64)
@@ -157,7 +164,8 @@ def word_tables(form: Form, alphabet: int, temperature: float) -> WordTables:
         shifts=shifts,
         strides=strides,
         offsets=offsets.astype(np.uint64),
-        starts=starts,
+        directory=_directory(np.concatenate(cells), offsets[-1]),
+        starts=np.concatenate(starts, dtype=np.int32),
         mass=mass,
         members=members,
         keep=keep,
@@ -172,15 +180,22 @@ def word_tables(form: Form, alphabet: int, temperature: float) -> WordTables:
     )
 
 
+def _directory(filled: Ints, cells: int) -> Ints:
+    blocks, places = np.divmod(filled, 32)
+    bits = np.bincount(blocks, 2.0**places, minlength=cells // 32 + 1).astype(np.uint64)
+    counts = np.bincount(blocks, minlength=len(bits))
+    return np.asarray((1 + counts.cumsum() - counts).astype(np.uint64) << np.uint64(32) | bits)
+
+
 def _bits(alphabet: int) -> int:
     return max(1, (alphabet - 1).bit_length())
 
 
 def _depth(length: int, alphabet: int, pool: int) -> int:
-    """The deepest filing that fits. Past length 5, depth 4 costs more buckets than it saves."""
+    """The deepest filing that fits. Past length 5, depth 4 costs more cells than it saves."""
     for depth in range(min(length, DEEPEST if length <= 5 else 3), 1, -1):
         counts = [comb(length, size) for size in range(depth + 1)]
-        buckets = sum(count * alphabet**size for size, count in enumerate(counts))
-        if buckets <= _MAX_BUCKETS and sum(counts) * pool <= _MAX_MEMBERS:
+        cells = sum(count * alphabet**size for size, count in enumerate(counts))
+        if cells <= _MAX_CELLS and sum(counts) * pool <= _MAX_MEMBERS:
             return depth
     return 1

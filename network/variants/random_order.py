@@ -5,6 +5,8 @@ import numpy as np
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
 from miasuite.models.specification import Specification
+from miasuite.network.engine.runner import run_compiled, supports
+from miasuite.network.engine.schedule import Schedule
 from miasuite.network.mia import first_letters
 from miasuite.network.sampling import run_trials
 from miasuite.network.weights import Network
@@ -39,6 +41,19 @@ def sample(
     So a cycle is the ordinary one, in which a pool that was not picked keeps its letter.
     """
     network = Network.from_specification(specification)
+    run = _in_the_engine if supports(network) else cycle_by_cycle
+    return run(network, display, draws, cycles, rng, threads)
+
+
+def cycle_by_cycle(
+    network: Network,
+    display: Display,
+    draws: int,
+    cycles: int,
+    rng: np.random.Generator,
+    threads: int | None = None,
+) -> Draws:
+    """For any weights. An ordinary cycle offers letters, and picked pools take them."""
     bottom_up = network.bottom_up(display.values)
     parts = np.array_split(np.empty((draws, 0, 0)), 1 + draws * bottom_up.size // _BATCH)
     inputs = (np.broadcast_to(bottom_up, (len(part), *bottom_up.shape)) for part in parts)
@@ -50,3 +65,19 @@ def sample(
             letters += picked_before_the_word(draws, display.length, rng) * (offered - letters)
             advance(1)
     return Draws(words, letters)
+
+
+def _in_the_engine(
+    network: Network,
+    display: Display,
+    draws: int,
+    cycles: int,
+    rng: np.random.Generator,
+    threads: int | None,
+) -> Draws:
+    schedule = Schedule(display.values[None], draws, skip=cycles - 1, keep=1, random_order=True)
+    words = np.empty((draws, 1), dtype=np.int32)
+    letters = np.empty((draws, 1, display.length), dtype=np.int16)
+    with progress("Random order", draws * cycles) as advance:
+        run_compiled(network, schedule, rng, threads, words, letters, advance)
+    return Draws(words[:, 0], letters[:, 0])

@@ -174,8 +174,11 @@ PLANTS = {
     "evidence at once": swap(build_up, "dimmed", lambda _, network, clarity: network),
     "evidence that stays faint": swap(build_up, "dimmed", lambda real, n, x: real(n, x / 2)),
     "cooling for evidence": swap(build_up, "dimmed", lambda _, *given: annealed.cooled(*given)),
-    "a pool that is never picked": swap(
-        random_order, "picked_before_the_word", lambda real, *given: real(*given) & ALL_BUT_LAST
+    "a pool that is never picked": together(
+        swap(random_order, "supports", lambda *_: False),
+        swap(
+            random_order, "picked_before_the_word", lambda real, *given: real(*given) & ALL_BUT_LAST
+        ),
     ),
     "a machine with half the weights": together(
         *(swap(module, "machine_of", _weak_machine) for module in (machine, boltzmann))
