@@ -4,7 +4,7 @@ from miasuite.comparison.draws.plan import Plan
 from miasuite.models.display import Display
 from miasuite.models.specification import Specification
 from miasuite.models.stages import StagedDisplay
-from miasuite.support.limits import available_cores
+from miasuite.support.limits import cores_used
 
 # Rough costs in seconds: a cycle on a display that is mostly seen, on one that is mostly blank and
 # in a user's model; a plain cycle, for each word; judging a draw; settling five letters or more.
@@ -36,16 +36,14 @@ def trials_seconds(specification: Specification, display: Display, plan: Plan) -
     if plan.engine == "plain":
         each = _PLAIN * len(specification.words)
     else:
-        each = (_POOLS if specification.model else _BLANK if is_blank else _SEEN) / _threads(plan)
+        each = (_POOLS if specification.model else _BLANK if is_blank else _SEEN) / cores_used(
+            plan.threads
+        )
     return plan.trials * cycles * each
 
 
 def model_seconds(pools: int, plan: Plan) -> float:
     """For a verdict on the network of any model."""
     cycles = plan.fixed_cycles or min(_BLANK_CYCLES, plan.max_cycles)
-    each = _PLAIN_UPDATE if plan.engine == "plain" else _UPDATE / _threads(plan)
+    each = _PLAIN_UPDATE if plan.engine == "plain" else _UPDATE / cores_used(plan.threads)
     return plan.trials * (cycles * pools * each + _JUDGED)
-
-
-def _threads(plan: Plan) -> int:
-    return min(plan.threads or available_cores(), available_cores())

@@ -7,11 +7,12 @@ from miasuite.api.repeating import command_line
 from miasuite.api.reported import check_report_folder, write_report
 from miasuite.comparison.claims.catalogue import CLAIMS, measure
 from miasuite.comparison.claims.claim import Reproduction
+from miasuite.comparison.claims.pace import claim_seconds
 from miasuite.support.errors import InputError, whole_number
 from miasuite.support.files import handles_files
 from miasuite.support.limits import DEFAULT_SEED, DEFAULT_TRIALS, MAX_SEED, MAX_THREADS
 from miasuite.support.output import FilePath, provenance
-from miasuite.support.progress import progress
+from miasuite.support.progress import steps
 
 TRIALS = (5_000, 1_000_000)
 
@@ -54,10 +55,10 @@ def reproduce(
     from miasuite.comparison.claims.setting import Setting, english
 
     chosen, claims = [name for name in CLAIMS if name in asked or not asked], {}
-    with progress("Claims", len(chosen)) as advance:
+    with steps("Claims", claim_seconds(chosen, trials, threads)) as done:
         for name in chosen:
             claims[name] = measure(name, Setting(trials, seed, threads))
-            advance(1)
+            done()
     record = provenance("reproduce", seed, trials=trials, model=english().describe())
     result = Reproduction(claims, record)
     if out is not None:

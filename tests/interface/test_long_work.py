@@ -51,3 +51,15 @@ def test_the_first_guess_comes_before_the_work(name, trials, cycles, monkeypatch
         CALLS[name](trials=trials, cycles=cycles)
     guesses = [each for each in caplog.messages if each.endswith("as a first guess")]
     assert len(guesses) == (cycles > 20)
+
+
+@pytest.mark.parametrize(("names", "is_long"), [(None, True), ("bayes", False)])
+def test_reproduce_guesses_from_the_claims_chosen(names, is_long, monkeypatch, caplog):
+    def start(*_):
+        raise Started
+
+    monkeypatch.setattr("miasuite.api.reproduce.measure", start)
+    with pytest.raises(Started):
+        miasuite.reproduce(names, threads=1)
+    assert len(caplog.messages) == is_long
+    assert all(each.startswith("Claims: may take about") for each in caplog.messages)
