@@ -132,14 +132,17 @@ def _draw_words(
     prior: Floats, support: Floats, shown: Ints, spellings: Ints, points: Floats
 ) -> Ints:
     words, cumulative = np.empty(len(points), dtype=np.int64), np.empty(len(prior))
+    columns = np.ascontiguousarray(spellings.T).astype(np.uint32)
     for trial in range(len(points)):
         if trial == 0 or shown[trial] != shown[trial - 1]:
-            by_letter, total = support[shown[trial]], 0.0
+            weights, total = prior, 0.0
+            for p in range(len(columns)):
+                by_letter, letters = support[shown[trial], p], columns[p]
+                for word in range(len(prior)):
+                    cumulative[word] = weights[word] * by_letter[letters[word]]
+                weights = cumulative
             for word in range(len(prior)):
-                weight = prior[word]
-                for p in range(len(by_letter)):
-                    weight *= by_letter[p, np.uint64(spellings[word, p])]
-                total += weight
+                total += weights[word]
                 cumulative[word] = total
         point = points[trial] * cumulative[-1]
         words[trial] = np.searchsorted(cumulative[:-1], point, side="right")
