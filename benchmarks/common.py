@@ -12,7 +12,11 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
+from statistics import mean, median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +25,8 @@ import miasuite
 ROOT, RELEASE = Path(__file__).resolve().parents[1], "28cbf53"
 SUBTLEX = os.environ.get("MIASUITE_SUBTLEX")
 _SUBTLEX_WORDS = 11_500  # about as many as it has of seven letters, or of eight
+# A whole command is run this often, or until its runs have taken this many seconds.
+_RUNS, _ENOUGH = 5, 45.0
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
@@ -31,11 +37,6 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
-
-
-def import_seconds() -> float:
-    """The unit for whole commands."""
-    return seconds(lambda: subprocess.run([sys.executable, "-c", "import pymc"], check=True), 5)
 
 
 @contextmanager
@@ -68,6 +69,35 @@ def measure_command(*arguments: object) -> tuple[float, float, str]:
         usage = os.wait4(process.pid, 0)[2]
     per_megabyte = 1e6 if sys.platform == "darwin" else 1e3
     return time.perf_counter() - start, usage.ru_maxrss / per_megabyte, output
+
+
+class Timed(NamedTuple):
+    """A command's median seconds, its cell for imports, its peak megabytes and its last output."""
+
+    seconds: float
+    imports: str
+    megabytes: float
+    output: str
+
+
+def in_imports(*arguments: object) -> Timed:
+    """Runs of the command, each against the imports just before and after it.
+
+    The machine's speed can halve within a minute, so a unit taken at another time would not do.
+    """
+
+    def unit() -> float:
+        command = [sys.executable, "-c", "import pymc"]
+        return median(seconds(partial(subprocess.run, command, check=True), 1) for _ in range(3))
+
+    runs, units = [], [unit()]
+    while len(runs) < _RUNS and sum(run[0] for run in runs) < _ENOUGH:
+        runs.append(measure_command(*arguments))
+        units.append(unit())
+    times, megabytes, outputs = zip(*runs, strict=True)
+    ratios = [run / mean(around) for run, around in zip(times, pairwise(units), strict=True)]
+    spread = f" ({min(ratios):.1f} to {max(ratios):.1f})" * (len(runs) > 1)
+    return Timed(median(times), f"{median(ratios):.1f}{spread}", max(megabytes), outputs[-1])
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

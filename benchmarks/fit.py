@@ -1,16 +1,15 @@
 """What a fit costs, as the whole command on simulated trials and the 1,200 four-letter words.
 
-Times are also given in imports, the time of `python -c "import pymc"` in the same run. Processor
-time includes the chains' processes, and is the figure to read on a shared machine.
+Times are also given in imports, the time of `python -c "import pymc"` in the same run.
 """
 
 import argparse
 import json
-import resource
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
-from common import import_seconds, measure_command, print_table
+from common import in_imports, measure_command, print_table
 
 import miasuite
 
@@ -26,30 +25,29 @@ TABLES = {
 }
 
 
-def processor_seconds():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+@contextmanager
+def simulated(design, size):
+    """The number of trials, and the command that fits them."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "trials.csv"
+        count = len(miasuite.simulate(prior="power:0.5", out=path, **design, **size).to_frame())
+        yield count, ["fit", path, "--prior", "power", "--json"]
 
 
-def rows(design, options, sizes, unit):
+def rows(design, options, sizes):
     first = None
     for size in sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "trials.csv"
-            count = len(miasuite.simulate(prior="power:0.5", out=path, **design, **size).to_frame())
-            before = processor_seconds()
-            wall, memory, output = measure_command(
-                "fit", path, "--prior", "power", "--json", *options
-            )
-        used = processor_seconds() - before
-        first = first or used
+        with simulated(design, size) as (count, command):
+            wall, imports, memory, output = in_imports(*command, *options)
+        first = first or wall
         fit = json.loads(output)["fits"]["power"]
         groups = [fit["parameters"], *fit["participants"].values()]
         exponent = fit["parameters"]["exponent"]
         yield [
             f"{count:,}",
-            *(f"{x:.0f}" for x in (wall, wall / unit, used)),
-            f"{used / first:.1f}",
+            f"{wall:.0f}",
+            imports,
+            f"{wall / first:.1f}",
             f"{memory:.0f}",
             f"{max(each['r_hat'] for group in groups for each in group.values()):.3f}",
             fit["reliable"],
@@ -65,13 +63,12 @@ def main():
     for name in {name.removesuffix("-scaling") for name in names}:
         design, flags, sizes = TABLES[name]
         # Only a first run compiles the loops and, with draws enough, PyTensor's operations.
-        next(rows(design, [*flags, *SHORT, "--draws", 250], sizes, 1.0))
-    unit = import_seconds()
-    print(f"An import takes {unit:.2f} s.")
+        with simulated(design, sizes[0]) as (_, command):
+            measure_command(*command, *flags, *SHORT, "--draws", 250)
     for name in names:
-        header = [name, "seconds", "imports", "processor seconds", "over the first row"]
+        header = [name, "seconds", "imports", "over the first row"]
         header += ["largest process (MB)", "largest R-hat", "reliable", "exponent (true 0.5)"]
-        print_table(header, rows(*TABLES[name], unit))
+        print_table(header, rows(*TABLES[name]))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -140,10 +141,13 @@ def beside_jags(name: str) -> list[str]:
 
         def jags(length: int) -> float:
             text = "model {\n" + "\n".join(lines) + "\n}"
-            return seconds(lambda: run_jags(Path(folder), text, data, watched, length, rng, 1))
+            return seconds(lambda: run_jags(Path(folder), text, data, watched, length, rng, 1), 1)
 
-        theirs = jags(cycles + 1000) - jags(1000)
-    ours = seconds(lambda: run_pools(network, 1, 0, cycles, rng, threads=1))
+        # Taken in turns, so that a slow spell of the machine falls on all alike.
+        work = partial(run_pools, network, 1, 0, cycles, rng, threads=1)
+        turns = [(seconds(work, 1), jags(cycles + 1000), jags(1000)) for _ in range(9)]
+    ours, whole, set_up = np.min(turns, axis=0)
+    theirs = whole - set_up
     each = 1e9 / cycles / len(network.sizes)
     return [name, f"{ours * each:.0f}", f"{theirs * each:.0f}", f"{theirs / ours:.0f}×"]
 

@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from common import import_seconds, large_lexicon, measure_command, print_table, simulated_file
+from common import in_imports, large_lexicon, measure_command, print_table, simulated_file
 
 Jobs = Iterator[tuple[str, list[object]]]
 
@@ -44,8 +44,8 @@ def check_job(folder: Path, count: int) -> tuple[str, list[object]]:
     return f"`check`, {count:,} draws in CSV", ["check", "_A_E", path]
 
 
-def row(name: str, arguments: list[object], unit: float) -> list[str]:
-    elapsed, megabytes, output = measure_command(*arguments, "--json")
+def row(name: str, arguments: list[object]) -> list[str]:
+    elapsed, imports, megabytes, output = in_imports(*arguments, "--json")
     found = json.loads(output)
     results = found.get("results", [found])
     verdicts = {r["verdict"] + (f" ({r['cause']})" if r["cause"] else "") for r in results}
@@ -55,7 +55,7 @@ def row(name: str, arguments: list[object], unit: float) -> list[str]:
         ", ".join(sorted(verdicts)),
         f"{cycles:,}" if cycles else "",
         f"{elapsed:.0f}",
-        f"{elapsed / unit:.1f}",
+        imports,
         f"{megabytes:,.0f}",
     ]
 
@@ -67,9 +67,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         # Compiles the loops and fills the file cache, which only a first run has to.
         measure_command("validate", "TIME", "--trials", 10_000, "--out", folder)
-        unit = import_seconds()
-        print(f"An import takes {unit:.2f} s.")
-        rows = (row(*job, unit) for jobs in kinds for job in jobs(Path(folder)))
+        rows = (row(*job) for jobs in kinds for job in jobs(Path(folder)))
         print_table(["run", "verdict", "cycles", "seconds", "imports", "peak MB"], rows)
 
 
