@@ -73,3 +73,13 @@ with assistant(['colorsys'], None):
     print(aside(os.getpid)() == os.getpid())
 """)
     assert (done.stdout, done.stderr) == ("True\n", "")
+
+
+def test_validate_writes_the_same_report_with_an_assistant_and_without(tmp_path):
+    def report(threads):
+        arguments = f"validate F__ --lexicon figure8 --trials 20000 --threads {threads} --out out"
+        command = [sys.executable, "-m", "miasuite", *arguments.split()]
+        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+        return [(tmp_path / "out" / name).read_text() for name in ("results.json", "report.html")]
+
+    assert report(2) == report(1)
