@@ -23,7 +23,9 @@ sys.modules.pop("colorsys", None)
 
 def run(code):
     command = [sys.executable, "-c", START + code]
-    return subprocess.run(command, capture_output=True, text=True, start_new_session=True)
+    return subprocess.run(
+        command, capture_output=True, text=True, start_new_session=True, timeout=120
+    )
 
 
 @pytest.mark.parametrize(
@@ -50,10 +52,11 @@ def test_an_error_aside_is_raised_where_the_value_is_wanted():
 
 def test_ctrl_c_ends_a_busy_assistant_without_a_word_from_it():
     done = run("""
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 try:
     with assistant(['colorsys'], None):
         print(aside(os.getpid)())
-        waiting = aside(time.sleep, 1e6)
+        waiting = aside(time.sleep, 600)
         os.killpg(0, signal.SIGINT)
         waiting()
 except KeyboardInterrupt:
