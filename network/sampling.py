@@ -43,7 +43,7 @@ def run_trials(
     """
     values = display.values[None] if isinstance(display, Display) else display
     schedule = Schedule(values, runs_each=trials, skip=cycles - 1, keep=1, start=start)
-    return Draws(*_run(network, schedule, rng, engine, threads))
+    return Draws(*run_schedule(network, schedule, rng, engine, threads))
 
 
 def run_chains(
@@ -62,7 +62,9 @@ def run_chains(
     schedule = Schedule(
         display.values[None], runs_each=chains, skip=warmup, keep=length, start=start
     )
-    return Draws(*_run(network, schedule, rng, engine, threads), chain_lengths=(length,) * chains)
+    return Draws(
+        *run_schedule(network, schedule, rng, engine, threads), chain_lengths=(length,) * chains
+    )
 
 
 def run_pools(
@@ -107,7 +109,7 @@ def run_pools(
     return states.reshape(runs * keep, -1)
 
 
-def _run(
+def run_schedule(
     network: Network, schedule: Schedule, rng: np.random.Generator, engine: str, threads: int | None
 ) -> tuple[Ints, Ints]:
     words = np.empty((schedule.runs, schedule.keep), dtype=np.int32)

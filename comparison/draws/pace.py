@@ -36,9 +36,8 @@ def trials_seconds(specification: Specification, display: Display, plan: Plan) -
     if plan.engine == "plain":
         each = _PLAIN * len(specification.words)
     else:
-        each = (_POOLS if specification.model else _BLANK if is_blank else _SEEN) / cores_used(
-            plan.threads
-        )
+        on_one_core = _POOLS if specification.model else _BLANK if is_blank else _SEEN
+        each = on_one_core / cores_used(plan.threads)
     return plan.trials * cycles * each
 
 

@@ -89,8 +89,8 @@ def fit_priors(problems: Sequence[Problem], layout: Layout, sampling: Sampling) 
     for problem in problems:
         check_possible(problem)
     record = provenance("fit", sampling.seed, **describe_fit(problems, sampling))
-    # The matrices are small, so BLAS's own threads would only take the cores from the chains.
     fitted, guesses = {}, [fit_seconds(problem, sampling) for problem in problems]
+    # The matrices are small, so BLAS's own threads would only take the cores from the chains.
     with threadpool_limits(1, "blas"), steps("Fitting", guesses) as done:
         for problem in problems:
             fitted[problem.candidate.name] = fit_prior(problem, sampling)

@@ -5,10 +5,10 @@ import numpy as np
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
 from miasuite.models.specification import Specification
-from miasuite.network.engine.runner import run_compiled, supports
+from miasuite.network.engine.runner import supports
 from miasuite.network.engine.schedule import Schedule
 from miasuite.network.mia import first_letters
-from miasuite.network.sampling import run_trials
+from miasuite.network.sampling import run_schedule, run_trials
 from miasuite.network.weights import Network
 from miasuite.support.arrays import Bools
 from miasuite.support.progress import progress
@@ -41,8 +41,10 @@ def sample(
     So a cycle is the ordinary one, in which a pool that was not picked keeps its letter.
     """
     network = Network.from_specification(specification)
-    run = _in_the_engine if supports(network) else cycle_by_cycle
-    return run(network, display, draws, cycles, rng, threads)
+    if not supports(network):
+        return cycle_by_cycle(network, display, draws, cycles, rng, threads)
+    schedule = Schedule(display.values[None], draws, skip=cycles - 1, keep=1, random_order=True)
+    return Draws(*run_schedule(network, schedule, rng, "compiled", threads))
 
 
 def cycle_by_cycle(
@@ -65,19 +67,3 @@ def cycle_by_cycle(
             letters += picked_before_the_word(draws, display.length, rng) * (offered - letters)
             advance(1)
     return Draws(words, letters)
-
-
-def _in_the_engine(
-    network: Network,
-    display: Display,
-    draws: int,
-    cycles: int,
-    rng: np.random.Generator,
-    threads: int | None,
-) -> Draws:
-    schedule = Schedule(display.values[None], draws, skip=cycles - 1, keep=1, random_order=True)
-    words = np.empty((draws, 1), dtype=np.int32)
-    letters = np.empty((draws, 1, display.length), dtype=np.int16)
-    with progress("Random order", draws * cycles) as advance:
-        run_compiled(network, schedule, rng, threads, words, letters, advance)
-    return Draws(words[:, 0], letters[:, 0])
