@@ -44,6 +44,7 @@ def additivity(
     seed: int = limits.DEFAULT_SEED,
     threads: int | None = None,
     out: FilePath | None = None,
+    force: bool = False,
     figures: str | None = None,
     **model: Unpack[ModelOptions],
 ) -> Additivity:

@@ -39,6 +39,7 @@ def calibrate(
     threads: int | None = None,
     seed: int = limits.DEFAULT_SEED,
     out: FilePath | None = None,
+    force: bool = False,
     figures: str | None = None,
     model: Any = None,
     **options: Unpack[ModelOptions],

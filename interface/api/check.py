@@ -32,6 +32,7 @@ def check(
     tolerance: float = limits.DEFAULT_TOLERANCE,
     seed: int = limits.DEFAULT_SEED,
     out: FilePath | None = None,
+    force: bool = False,
     figures: str | None = None,
     model: Any = None,
     **options: Unpack[ModelOptions],

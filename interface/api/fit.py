@@ -59,6 +59,7 @@ def fit(
     seed: int = limits.DEFAULT_SEED,
     threads: int | None = None,
     out: FilePath | None = None,
+    force: bool = False,
     figures: str | None = None,
     **model: Any,
 ) -> Fit:

@@ -37,6 +37,7 @@ def judge(
     encoding: str | None = None,
     separator: str | None = None,
     out: FilePath | None = None,
+    force: bool = False,
     figures: str | None = None,
 ) -> ModelVerdict:
     """Judge draws against the exact posterior of any finite discrete model.

@@ -27,6 +27,7 @@ SHARED: dict[str, Flag] = {
     "threads": (int, "N", "Cores to use (all). Results do not depend on it."),
     "seed": (int, "N", "The same seed gives the same result."),
     "out": (Path, "DIR", "Write report.html and results.json here."),
+    "force": (bool, None, "Let --out replace a file that miasuite did not write."),
     "figures": (str, "pdf|svg|png", "Also save each figure as a file, in a folder by the report."),
     **{each.name: (each.kind, each.metavar, each.help) for each in OPTIONS},
 }
@@ -44,6 +45,7 @@ _IN_PYTHON = {
     "tolerance": "The KL, in nats, that still is a match.",
     "engine": '"compiled", or "plain" for the readable NumPy network.',
     "out": "A folder for report.html and results.json. Without it nothing is written.",
+    "force": "Let `out` replace a file that miasuite did not write.",
     "figures": '"pdf", "svg" or "png": with `out`, also save each figure as a file.',
     "lexicon": "A file, a DataFrame, a mapping from word to count, a list of words or a `Lexicon`; "
     'or "english" (the default), "figure8" or "figure8-unequal".',

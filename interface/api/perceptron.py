@@ -38,6 +38,7 @@ def perceptron(
     learning_rate: float | None = None,
     seed: int = DEFAULT_SEED,
     out: FilePath | None = None,
+    force: bool = False,
     figures: str | None = None,
 ) -> Perceptron:
     """Train a logistic unit on a contingency table, beside Bayes' rule.

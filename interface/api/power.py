@@ -33,6 +33,7 @@ def power(
     threads: int | None = None,
     seed: int = limits.DEFAULT_SEED,
     out: FilePath | None = None,
+    force: bool = False,
     **model: Unpack[ModelOptions],
 ) -> Power:
     """Measure the judge itself, on exact draws and on planted faults.

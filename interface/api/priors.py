@@ -50,6 +50,7 @@ def priors(
     threads: int | None = None,
     engine: str = "compiled",
     out: FilePath | None = None,
+    force: bool = False,
     figures: str | None = None,
     model: Any = None,
     **options: Unpack[WorldOptions],

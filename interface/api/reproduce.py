@@ -26,6 +26,7 @@ def reproduce(
     seed: int = DEFAULT_SEED,
     threads: int | None = None,
     out: FilePath | None = None,
+    force: bool = False,
     figures: str | None = None,
 ) -> Reproduction:
     """Test the claims of the two papers.

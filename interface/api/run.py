@@ -50,6 +50,7 @@ def run(
     items: Any,
     *,
     out: FilePath | None = None,
+    force: bool = False,
     figures: str | None = None,
     by: str | Sequence[str] = (),
     paired_by: str | None = None,

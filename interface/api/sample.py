@@ -47,6 +47,7 @@ def sample(
     threads: int | None = None,
     seed: int = limits.DEFAULT_SEED,
     out: FilePath | None = None,
+    force: bool = False,
     model: Any = None,
     **options: Unpack[ModelOptions],
 ) -> Sample:

@@ -47,6 +47,7 @@ def simulate(
     experimenter_prior: PriorLike | None = None,
     seed: int = limits.DEFAULT_SEED,
     out: FilePath | None = None,
+    force: bool = False,
     **model: Unpack[ModelOptions],
 ) -> Simulation:
     """Show items to simulated perceivers, who each report one sample from their posterior.

@@ -38,6 +38,7 @@ def validate(
     threads: int | None = None,
     seed: int = limits.DEFAULT_SEED,
     out: FilePath | None = None,
+    force: bool = False,
     figures: str | None = None,
     model: Any = None,
     **options: Unpack[ModelOptions],
