@@ -1,4 +1,4 @@
-"""Two models with no words in them, for `miasuite.exact` and `miasuite judge`."""
+"""Three models with no words in them, for `miasuite.exact` and `miasuite judge`."""
 
 import numpy as np
 import pymc as pm
@@ -29,4 +29,13 @@ def hidden_markov(steps: int = 20) -> pm.Model:
         # In place of the even chance that each later level was given above.
         pm.Potential("moves", pt.log(3 * moves)[level[:-1], level[1:]])
         pm.Normal("readings", level, 0.7, observed=readings)
+    return model
+
+
+def ising(side: int = 6, coupling: float = 0.3) -> pm.Model:
+    """A square grid of spins, in which neighbours tend to agree."""
+    with pm.Model() as model:
+        spin = 2 * pm.Bernoulli("up", 0.5, shape=(side, side)) - 1
+        pm.Potential("right", coupling * spin[:, :-1] * spin[:, 1:])
+        pm.Potential("down", coupling * spin[:-1] * spin[1:])
     return model

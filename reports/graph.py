@@ -1,6 +1,6 @@
 """A model's graph, laid out in rows for an SVG picture. It needs no Graphviz."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
@@ -41,8 +41,9 @@ class _Box:
         return 4 + self.row * _ROW
 
 
-def model_graph(nodes: Sequence[Node]) -> Markup:
-    """Parents stand above their children. A large model shows its first nodes only."""
+def model_graph(nodes: Sequence[Node], marked: Collection[str] = ()) -> Markup:
+    """Parents stand above their children, and the nodes named in `marked` stand out. A large model
+    shows its first nodes only."""
     named = {node.name: node for node in nodes}
     order = list(TopologicalSorter({n.name: n.parents for n in nodes}).static_order())[:MOST_NODES]
     boxes: dict[str, _Box] = {}
@@ -71,6 +72,7 @@ def model_graph(nodes: Sequence[Node]) -> Markup:
             arrows=map(_arrow, paths),
             view=(round(left), 0, round(width), (rows - 1) * _ROW + _HEIGHT + 8),
             height=_HEIGHT,
+            marked=[name for name in boxes if name in marked],
             left_out=len(nodes) - len(boxes),
         )
     )

@@ -1,10 +1,12 @@
 """One self-contained HTML page from a template. Every value is escaped unless it is a figure."""
 
 import math
+import re
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 
 def render(template: str, **context: Any) -> str:
@@ -29,6 +31,11 @@ def count(value: float | None) -> str:
     return "–" if value is None or not math.isfinite(value) else f"{value:,.0f}"
 
 
+def prose(text: str) -> Markup:
+    """Escaped text, in which what stands between backticks is set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -38,5 +45,5 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=number, count=count)
+    environment.filters.update(number=number, count=count, prose=prose)
     return environment

@@ -10,7 +10,9 @@ Table = tuple[list[str], list[list[Any]]]
 _CHECKS = {
     "kl": "joint KL",
     "goodness": "goodness",
+    "quantiles": "quantiles",
     "rare_state": "single states",
+    "repeats": "repeats",
     "confusions": "confusions",
     "fine_cells": "fine cells",
     "full_kl": "full KL",

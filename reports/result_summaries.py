@@ -31,7 +31,7 @@ _PATTERNS, _GROUPS, _FIRST = 32, 40, 5
 
 def _verdict(result: Result | ModelVerdict) -> Blocks:
     cause = f" ({result.cause})" if result.cause else ""
-    yield f"{getattr(result, 'display', result.model)}: {result.verdict}{cause}"
+    yield f"{result.subject}: {result.verdict}{cause}"
     yield result.explanation
     kl = result.kl
     yield Table(
@@ -43,6 +43,8 @@ def _verdict(result: Result | ModelVerdict) -> Blocks:
             )
         ],
     )
+    if result.advice:
+        yield result.advice
 
 
 def _validation(validation: Validation) -> Blocks:
@@ -54,11 +56,11 @@ def _validation(validation: Validation) -> Blocks:
             for r in results
         ],
     )
-    for result in results:
-        if result.verdict != "match" or len(results) == 1:
-            yield f"{result.display}: {result.explanation}"
     matches = sum(result.verdict == "match" for result in results)
     yield f"{matches} of {len(results)} match, at a tolerance of {results[0].tolerance:g} nats."
+    for result in results:
+        if result.rests_on != "draws" or len(results) == 1:
+            yield f"{result.display}: {result.explanation} {result.advice}".rstrip()
 
 
 def _sample(result: Sample) -> Blocks:

@@ -1,5 +1,6 @@
 """The report of `validate`, `check` and `judge`."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,7 +14,12 @@ from miasuite.reports.drawing import Drawing, Figures
 from miasuite.reports.graph import model_graph
 from miasuite.reports.page import render
 from miasuite.reports.stimulus import display_figure, stimulus
-from miasuite.reports.validation_figures import letters_figure, settling_figure, words_figure
+from miasuite.reports.validation_figures import (
+    gaps_figure,
+    letters_figure,
+    settling_figure,
+    words_figure,
+)
 from miasuite.support.assistant import aside
 
 _POOLS_SHOWN, _MOST_POOLS = 6, 16
@@ -33,7 +39,9 @@ def validation_page(
     sampler = record["settings"].get("sampler")
     who, sections = _who(sampler), list(map(_section, results, figures))
     reference = results[0]._reference
-    graph = model_graph(reference.tables.nodes) if isinstance(reference, ModelReference) else ""
+    graph = ""
+    if isinstance(reference, ModelReference):
+        graph = model_graph(reference.tables.nodes, set().union(*map(_blamed, results)))
     return render(
         "validation.html", sections=sections, record=record, who=who, sampler=sampler, graph=graph
     )
@@ -46,7 +54,8 @@ def judgement_page(result: ModelVerdict) -> str:
         result=result,
         who=_who_drew(result),
         record=result._provenance,
-        graph=model_graph(result._nodes),
+        graph=model_graph(result._nodes, _blamed(result)),
+        gaps=figures.get("gaps"),
         pools=figures["marginals"],
         settling=figures.get("settling"),
     )
@@ -54,7 +63,9 @@ def judgement_page(result: ModelVerdict) -> str:
 
 def judgement_figures(result: ModelVerdict) -> Figures:
     worst = sorted(result.marginals, key=lambda pool: -pool.total_variation)[:_POOLS_SHOWN]
-    return {"marginals": letters_figure(worst, _who_drew(result), "posterior"), **_curve(result)}
+    who = _who_drew(result)
+    marginals = {"marginals": letters_figure(worst, who, "posterior")}
+    return marginals | _gaps(result, who, "posterior") | _curve(result)
 
 
 def result_figures(result: Result, who: str = "draws") -> Figures:
@@ -95,6 +106,21 @@ def _truth(result: Result) -> str:
     return "exact law" if is_staged(result.display) else "posterior"
 
 
+def _blamed(result: Findings) -> set[str]:
+    """The variables that a result names as its fault or in its next step, or else as most off."""
+    if result._step is None:
+        return set()
+    said = [result._step.text, *(fault.where or "" for fault in result.faults)]
+    for text in (" ".join(said), *(gap.label for gap in result.gaps[:1])):
+        if names := set(re.findall(r"`([^`\[]+)[^`]*`", text)):
+            return names
+    return set()
+
+
+def _gaps(result: Findings, who: str, truth: str) -> Figures:
+    return {"gaps": gaps_figure(result.gaps, who, truth, result.draws)} if result.gaps else {}
+
+
 def _curve(result: Findings) -> Figures:
     curve = result.settling
     return {"settling": settling_figure(curve, result.tolerance, result.cycles)} if curve else {}
@@ -108,7 +134,7 @@ def _comparisons(result: Result, who: str) -> Figures:
         figures["words"] = words_figure(words[0], who, _truth(result), result.draws)
     if letters:
         figures["letters"] = letters_figure(letters[:_MOST_POOLS], who, _truth(result))
-    return figures | _curve(result)
+    return figures | _gaps(result, who, _truth(result)) | _curve(result)
 
 
 def _section(result: Result, figures: Begun) -> dict[str, Any]:
@@ -123,6 +149,6 @@ def _section(result: Result, figures: Begun) -> dict[str, Any]:
         "has_latents": bool(result._draws.latents),
         "stimulus": stimulus(reference.display, reference.specification.font),
         "truth": _truth(result),
-        **dict.fromkeys(("words", "letters", "settling")),
+        **dict.fromkeys(("words", "letters", "gaps", "settling")),
         **{name: Markup(image()) for name, image in figures.items()},
     }

@@ -28,8 +28,8 @@ from miasuite.reports.drawing import (
 )
 from miasuite.support.arrays import Floats
 
-# In inches: the most room for a word and for a pool's value, and the height of a value's row.
-_WORD_ROOM, _VALUE_ROOM, _ROW = 1.6, 1.0, 0.19
+# In inches: the most room for a word, a pool's value and a gap's label; and a value's height.
+_WORD_ROOM, _VALUE_ROOM, _GAP_ROOM, _ROW = 1.6, 1.0, 4.0, 0.19
 
 
 def _strokes(axes: Any, x: Sequence[Any], y: Sequence[Any], **style: Any) -> None:
@@ -100,6 +100,29 @@ def words_figure(pool: Marginal, who: str, truth: str, draws: int) -> Any:
     rows = np.arange(len(labels), dtype=float)
     axes.set_yticks(rows, labels)
     _shares(axes, pool.shares, who, truth, rows, lambda p: np.maximum(p, floor))
+    _legend(axes)
+    return _finished(axes, 0, 0.27)
+
+
+@figure
+def gaps_figure(gaps: Sequence[Share], who: str, truth: str, draws: int) -> Any:
+    """Each label stands over its own bar, since it can be as long as the figure is wide."""
+    axes = fixed_axes(0.85 + 0.42 * len(gaps), 0.2, 0.45, 0.3)
+    ends = [p for gap in gaps for p in (gap.reference, gap.sampler)]
+    floor = 10 ** np.floor(np.log10(max(min(ends) / 2, 0.1 / draws)))
+    # A log scale would hide a few points between common states, and a linear one the rare states.
+    if max(ends) > 30 * min(max(gap.reference, gap.sampler) for gap in gaps):
+        axes.set(xscale="log", xlim=(floor, 1.1), xlabel="probability (log scale)")
+        _decades(axes.xaxis, floor, 1.1)
+    else:
+        floor = 0.0
+        axes.set(xlim=(0, 1.05 * max(*ends, *(gap.upper for gap in gaps))), xlabel="probability")
+    rows = np.arange(0, 2 * len(gaps), 2, dtype=float)
+    axes.set(ylim=(rows[-1] + 0.7, -1.4), yticks=[])
+    for gap, row in zip(gaps, rows, strict=True):
+        label = shortened(gap.label.replace("`", ""), _GAP_ROOM)
+        axes.text(0.01, row - 0.5, label, va="bottom", transform=axes.get_yaxis_transform())
+    _shares(axes, gaps, who, truth, rows, lambda p: np.maximum(p, floor))
     _legend(axes)
     return _finished(axes, 0, 0.27)
 

@@ -26,7 +26,8 @@ from rich.text import Text
 
 from miasuite.support.forecast import Forecast, Notices
 
-notice = logging.getLogger("miasuite").warning
+_log = logging.getLogger("miasuite").warning
+_recorded: ContextVar[tuple[list[str], ...]] = ContextVar("recorded", default=())
 
 # In seconds: the time taken to measure a pace, and the span over which a bar averages its own.
 _MEASURING, _AVERAGING = 2.0, 600.0
@@ -47,10 +48,28 @@ class _Job:
             seconds = forecast.left(now, seconds)
             self.bars.update(task, due=now + seconds)
         if self.notices and (span := self.notices.news(now, seconds)):
-            notice(f"{self.series[0][0] if self.series else label}: {how.format(span)}")
+            _log(f"{self.series[0][0] if self.series else label}: {how.format(span)}")
 
 
 _job: ContextVar[_Job | None] = ContextVar("job", default=None)
+
+
+def notice(text: str) -> None:
+    """Tell the user something that bears on a result. Estimates of time are not such notices."""
+    _log(text)
+    for notices in _recorded.get():
+        notices += [text] * (text not in notices)
+
+
+@contextmanager
+def recorded_notices() -> Iterator[list[str]]:
+    """Yield a list that gains each notice which is given in the block, once."""
+    notices: list[str] = []
+    token = _recorded.set((*_recorded.get(), notices))
+    try:
+        yield notices
+    finally:
+        _recorded.reset(token)
 
 
 def foresee(label: str, seconds: float) -> None:
@@ -64,7 +83,7 @@ def guess(label: str, seconds: float) -> None:
     job = _job.get()
     notices = job.notices if job else Notices(monotonic())
     if notices and (span := notices.first_guess(monotonic(), seconds)):
-        notice(f"{label}: may take {span}, as a first guess")
+        _log(f"{label}: may take {span}, as a first guess")
 
 
 @contextmanager

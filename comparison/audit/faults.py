@@ -11,6 +11,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import log_softmax
 
+from miasuite.comparison.judge.protocols import Law
 from miasuite.comparison.settling.curve import CUSTOMARY_CYCLES
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws, Sampler
@@ -21,6 +22,7 @@ from miasuite.models.specification import Specification
 from miasuite.network.sampling import run_trials
 from miasuite.network.units import softmax
 from miasuite.network.weights import Network
+from miasuite.support.arrays import Ints
 from miasuite.support.limits import TEMPERATURES
 
 Rng = np.random.Generator
@@ -29,6 +31,8 @@ _JUNK, _NOISE, _STAY = 0.01, 0.5, 0.9
 _WARMER = 1.25
 # Doubled feedback freezes the network, so no number of cycles is the right one.
 _FROZEN_CYCLES = 100
+# The full KL of the fault that hides among rare states, and the fewest draws that it is cut from.
+_HIDDEN_KL, _SPARE = 0.021, 1000
 
 
 def faults(threads: int | None = None) -> dict[str, Sampler]:
@@ -62,6 +66,8 @@ def faults(threads: int | None = None) -> dict[str, Sampler]:
         "noise on the wrong letters' logits": _noisy(stated=False),
         "the same, with its log_q": _noisy(stated=True),
         "the same, with a false log_q": _noisy(stated=True, honest=False),
+        "two temperatures pooled": _pooled,
+        "rare states replayed from a table": _rare_replayed,
         "four identical chains": _identical_chains,
         "a sticky chain, undeclared": _undeclared_chain,
     }
@@ -145,6 +151,43 @@ def _noisy(stated: bool, honest: bool = True) -> Sampler:
         return Draws(words, letters, log_q=log_q if stated else None)
 
     return sampler
+
+
+def _pooled(spec: Specification, display: Display, draws: int, rng: Rng) -> Draws:
+    ends = np.clip([0.9 * spec.temperature, 1.1 * spec.temperature], *TEMPERATURES).tolist()
+    cold, warm = (
+        exact_reference(replace(spec, temperature=each), display).law.draw_states(draws, rng)
+        for each in ends
+    )
+    states = np.where(rng.random((draws, 1)) < 0.5, cold, warm)
+    return Draws(states[:, 0], states[:, 1:])
+
+
+def with_rare_replayed(
+    law: Law, draws: int, rng: Rng, kl: float = _HIDDEN_KL
+) -> tuple[Ints, float]:
+    """Draws with the error that is hardest to see for its size; and its full KL, about `kl`.
+
+    The rarest states keep their total share, but come from a table of exact draws. Every mean is
+    right, and for a given KL an even share for each entry makes the fewest repeats.
+    """
+    states, spare = (law.draw_states(count, rng) for count in (draws, 2 * draws + _SPARE))
+    log_p = law.log_probability_of(spare)
+    levels, counts = np.unique(log_p, return_counts=True)
+    gains = (levels * counts.cumsum() - (levels * counts).cumsum()) / len(spare)
+    level = float(np.interp(kl, gains, levels))
+    is_rare = log_p <= level
+    # An entry stands for a share of e^level or just over, and only those that are drawn need exist.
+    size = int(np.clip(is_rare.mean() / np.exp(level), 1, 2.0**62))
+    replayed = np.flatnonzero(law.log_probability_of(states) <= level)
+    entries = np.unique(rng.integers(size, size=len(replayed)), return_inverse=True)[1]
+    states[replayed] = spare[is_rare][entries % is_rare.sum()]
+    return states, float(((np.log(is_rare.mean() / size) - log_p) * is_rare).mean())
+
+
+def _rare_replayed(spec: Specification, display: Display, draws: int, rng: Rng) -> Draws:
+    states = with_rare_replayed(exact_reference(spec, display).law, draws, rng)[0]
+    return Draws(states[:, 0], states[:, 1:])
 
 
 def _identical_chains(spec: Specification, display: Display, draws: int, rng: Rng) -> Draws:

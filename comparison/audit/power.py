@@ -32,7 +32,9 @@ EXACT = "exact draws"
 CHECKS = (
     "kl",
     "goodness",
+    "quantiles",
     "rare_state",
+    "repeats",
     "confusions",
     "fine_cells",
     "full_kl",
@@ -141,7 +143,7 @@ def _record(
 
 
 def _distance(judgement: Judgement) -> float:
-    return max(judgement.kl.estimate, judgement.fine.estimate if judgement.fine else 0.0)
+    return max(judgement.surest_kl.estimate, judgement.fine.estimate if judgement.fine else 0.0)
 
 
 def _failing_marginals(

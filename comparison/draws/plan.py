@@ -18,6 +18,7 @@ class Plan:
     seed: int = limits.DEFAULT_SEED
     threads: int | None = None
     engine: str = "compiled"
+    scope: str = "full"
 
     def __post_init__(self) -> None:
         whole_number("the number of trials", self.trials, 1, limits.MAX_TRIALS)
@@ -30,6 +31,8 @@ class Plan:
             whole_number("the number of threads", self.threads, 1, limits.MAX_THREADS)
         if self.engine not in ("compiled", "plain"):
             raise InputError(f"the engine must be compiled or plain, not {self.engine!r}")
+        if self.scope not in ("full", "local"):
+            raise InputError(f"the scope must be full or local, not {self.scope!r}")
 
     @property
     def fixed_cycles(self) -> int | None:

@@ -1,4 +1,4 @@
-"""Dependence that was not declared: rows that repeat earlier ones, and chains that are copies."""
+"""Dependence that was not declared: repeated rows, chains that are copies, and periodic ones."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,18 +7,21 @@ import numpy as np
 
 from miasuite.support.arrays import Bools, Floats, Ints
 
-REPEATS, COPIES = "repeats", "copies"
+REPEATS, COPIES, PERIODIC = "repeats", "copies", "periodic"
 _LAGS, _MOST_COPIES, _MOST_CHAINS, _COMPARED = 8, 16, 64, 5000
 # Repeats count from this share of the rows beyond chance, and this many standard deviations.
 _MATERIAL, _SURE = 0.02, 6
 # A chain is a copy if this share of its moves, and at least this many, are also another's.
 _SHARED, _FEWEST_MOVES = 0.9, 30
+# A period counts from this many returns to a state, if the longest chain holds as many periods.
+_FEWEST_RETURNS = 40
 
 
 @dataclass(frozen=True)
 class Dependence:
     """For `repeats`, the share of rows that agree with the row `lag` before, and what chance gives.
-    For `copies`, the share of all the rows that copy others."""
+    For `copies`, the share of all the rows that copy others. For `periodic`, `lag` is the period,
+    and `share` that of the rows which return to an earlier state."""
 
     kind: str
     share: float
@@ -34,6 +37,8 @@ def undeclared(
     `kind` numbers the distinct draws. The order of sorted rows says nothing of their dependence.
     """
     found, kept, count = None, np.ones(len(kind), dtype=bool), len(kind)
+    if periodic := _periodic(kind, lengths or (count,)):
+        return periodic, kept, lengths or (count,)
     if lengths is not None:
         copies = _copies(np.split(kind, np.cumsum(lengths)[:-1])[:_MOST_CHAINS])
         own = np.isin(np.arange(len(lengths)), copies, invert=True)
@@ -63,6 +68,16 @@ def is_sorted_by(values: Ints, labels: Sequence[str]) -> bool:
         return False
     orders = (moves.tolist(), [labels[value] for value in moves])
     return any(sorted(order) in (order, order[::-1]) for order in orders)
+
+
+def _periodic(kind: Ints, lengths: tuple[int, ...]) -> Dependence | None:
+    """The period is the greatest common divisor of the times that a chain takes to return."""
+    key = np.repeat(np.arange(len(lengths)), lengths) * len(kind) + kind
+    order = np.argsort(key, kind="stable")
+    returns = np.diff(order)[np.diff(key[order]) == 0]
+    period = int(np.gcd.reduce(returns)) if len(returns) >= _FEWEST_RETURNS else 1
+    is_periodic = 1 < period <= max(lengths) / _FEWEST_RETURNS
+    return Dependence(PERIODIC, len(returns) / len(kind), period) if is_periodic else None
 
 
 def _repeats(kind: Ints) -> Dependence | None:

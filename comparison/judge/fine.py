@@ -22,10 +22,8 @@ from miasuite.support.threads import one_thread
 _BATCHES = 50
 # The count that a cell must expect, and the most cells, in draws, that are worth having.
 _EXPECTED, _MOST_DRAWS = 0.5, 200_000
-# Standard deviations: for an alarm once in 1,000 times, and for a catch 99 times in 100.
-_ALARM, _POWER = 3.1, 2.33
-# Past this, noise on the log probabilities is no longer small, and the formula fails.
-_LARGEST_BLIND_SPOT = 0.5
+# Standard deviations, for a false alarm once in 1,000 times.
+_ALARM = 3.1
 
 
 @dataclass(frozen=True)
@@ -37,20 +35,7 @@ class Fine:
     outcome: str
 
 
-@dataclass(frozen=True)
-class BlindSpot:
-    """An error that is spread evenly over all states can be missed up to `kl` nats.
-
-    `unresolved` is the share of the posterior in states too rare to be counted one by one.
-    """
-
-    kl: float
-    unresolved: float
-
-
-def fine_check(
-    law: Law, evidence: Evidence, tolerance: float, rng: np.random.Generator
-) -> tuple[Fine, BlindSpot]:
+def fine_check(law: Law, evidence: Evidence, tolerance: float, rng: np.random.Generator) -> Fine:
     """The worse of two tests: on each column given its parents, and on single states."""
     states, least = evidence.states, _EXPECTED / min(evidence.effective, _MOST_DRAWS)
     # Independent draws may have been sorted.
@@ -78,12 +63,7 @@ def fine_check(
     p = np.append(unresolved, np.exp(log_p))
     whole = Family(0, (), np.zeros((1, 0), dtype=np.int64), np.ones(1), p[None])
     single = test([residuals(whole, np.zeros_like(place), place + 1)])
-
-    alarm = max(_ALARM * single.sd, tolerance)
-    caught = alarm + _POWER * np.sqrt(single.sd**2 + 2 * alarm / evidence.effective)
-    kl = float(caught) / max(1 - unresolved, 1e-300)
-    worse = max(given, single, key=lambda each: (each.outcome != PASS, each.estimate))
-    return worse, BlindSpot(kl if kl <= _LARGEST_BLIND_SPOT else np.inf, unresolved)
+    return max(given, single, key=lambda each: (each.outcome != PASS, each.estimate))
 
 
 def _contexts(law: Law, family: Family, states: Ints) -> Ints:

@@ -25,6 +25,12 @@ FALSE_ALARM = 0.0005
 _REFINEMENTS = 12
 
 
+def outcome_of(kl: Interval, tolerance: float) -> str:
+    """For a lower bound on the full KL, which can show an error and never rule one out."""
+    is_doubtful = kl.lower > 0 and kl.estimate > tolerance
+    return FAIL if kl.lower > tolerance else UNSURE if is_doubtful else PASS
+
+
 @dataclass(frozen=True)
 class Goodness:
     """The draws' mean goodness less the reference's, over T, and the margin it must stay within."""
@@ -106,10 +112,8 @@ def projection_check(law: Law, evidence: Evidence, tolerance: float) -> Projecte
     most = most_cells(evidence.worth, tolerance, evidence.weights is not None)
     count = sum(1 for _ in law.projections(evidence.states[:1], None))
     found = []
-    for name, log_p, outcomes, among in law.projections(evidence.states, evidence.weights):
-        cells = finest_cells(partial(flat_partition, log_p), evidence.worth, most)
-        kl = evidence.kl(cells.assign(outcomes), cells, FALSE_ALARM / count / among)
-        is_doubtful = kl.lower > 0 and kl.estimate > tolerance
-        outcome = FAIL if kl.lower > tolerance else UNSURE if is_doubtful else PASS
-        found.append(Projected(count, name, kl, outcome))
+    for each in law.projections(evidence.states, evidence.weights):
+        cells = finest_cells(partial(flat_partition, each.log_p), evidence.worth, most)
+        kl = evidence.kl(cells.assign(each.outcomes), cells, FALSE_ALARM / count / each.among)
+        found.append(Projected(count, each.name, kl, outcome_of(kl, tolerance)))
     return max(found, key=lambda p: (p.outcome != PASS, p.kl.lower, p.kl.estimate), default=None)

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from miasuite.comparison.judge.blind_spot import TOLERANCES, BlindSpot, blind_spot, draws_to_close
 from miasuite.comparison.judge.cells import Resolution, cells_for
 from miasuite.comparison.judge.dependence import Dependence, is_sorted_by, undeclared
 from miasuite.comparison.judge.diagnostics import Diagnostics, diagnose
 from miasuite.comparison.judge.evidence import Evidence, round_down
-from miasuite.comparison.judge.fine import BlindSpot, Fine, fine_check
+from miasuite.comparison.judge.fine import Fine, fine_check
 from miasuite.comparison.judge.guards import (
     FAIL,
     PASS,
@@ -21,6 +22,8 @@ from miasuite.comparison.judge.guards import (
 )
 from miasuite.comparison.judge.intervals import Interval, binomial_kl
 from miasuite.comparison.judge.protocols import Drawn, Law
+from miasuite.comparison.judge.quantiles import Quantiles, exact_log_p, quantile_check
+from miasuite.comparison.judge.repeats import Repeats, repeats_check
 from miasuite.comparison.judge.stated import Stated, stated_check
 from miasuite.comparison.judge.weights import Weighing, normalised, weigh
 from miasuite.models.exact.partition import distinct_rows
@@ -28,8 +31,10 @@ from miasuite.support.arrays import Floats, Ints
 
 MATCH, MISMATCH, INCONCLUSIVE = "match", "mismatch", "inconclusive"
 UNSETTLED, WRONG_DISTRIBUTION = "unsettled", "wrong_distribution"
-POOR_MIXING, TOO_FEW_DRAWS = "poor_mixing", "too_few_draws"
+POOR_MIXING, TOO_FEW_DRAWS, TOO_MANY_STATES = "poor_mixing", "too_few_draws", "too_many_states"
 DEPENDENT_DRAWS, UNEVEN_WEIGHTS, FALSE_LOG_Q = "dependent_draws", "uneven_weights", "false_log_q"
+FULL, LOCAL = "full", "local"
+DRAWS, LOG_Q = "draws", "log_q"
 
 # No match below this many effective draws per unit of tolerance.
 LEAST_EVIDENCE = 5
@@ -46,7 +51,11 @@ _CLEAR_GAP = 20
 
 @dataclass(frozen=True)
 class Judgement:
-    """`checks` gives pass, fail or unsure for each check that was made. A match needs them all."""
+    """`checks` gives pass, fail or unsure for each check that was made. A match needs them all.
+
+    `rests_on` says what rules out an error that no check would see; a local match has nothing.
+    `is_beyond_draws` says that no number of draws within the limit would.
+    """
 
     verdict: str
     cause: str | None
@@ -65,10 +74,26 @@ class Judgement:
     weighing: Weighing | None = None
     dependence: Dependence | None = None
     is_sorted: bool = False
+    quantiles: Quantiles | None = None
+    repeats: Repeats | None = None
+    rests_on: str | None = None
+    is_beyond_draws: bool = False
+
+    @property
+    def surest_kl(self) -> Interval:
+        """Of the measured KLs, none over the full one, that with the highest lower end."""
+        guards = (self.projected, self.quantiles, self.repeats, self.stated)
+        others = (each.kl for each in guards if each is not None and each.kl is not None)
+        return max((self.kl, *others), key=lambda each: each.lower)
 
 
-def judge(law: Law, draws: Drawn, tolerance: float, rng: np.random.Generator) -> Judgement:
-    """Judge `draws` against `law`. The `log_q` of weighted draws is the proposal's, and unused."""
+def judge(
+    law: Law, draws: Drawn, tolerance: float, rng: np.random.Generator, scope: str = FULL
+) -> Judgement:
+    """Judge `draws` against `law`. The `log_q` of weighted draws is the proposal's, and unused.
+
+    With the scope `LOCAL`, a match needs only that the checks pass, whatever its blind spot.
+    """
     law, states, log_given = law.completed(draws.named, rng)
     count, lengths, log_weight = len(states), draws.chain_lengths, draws.log_weight
     lengths = lengths if lengths is not None and max(lengths) > 1 else None
@@ -93,23 +118,46 @@ def judge(law: Law, draws: Drawn, tolerance: float, rng: np.random.Generator) ->
     weights = None if log_weight is None else normalised(log_weight[rows])
     evidence, diagnostics = _evidence(law, states[rows], weights, lengths, tolerance)
 
-    found = _checked(law, evidence, tolerance, rng.spawn(1)[0])
+    found, log_given = _checked(law, evidence, tolerance, rng.spawn(1)[0]), log_given[rows]
+    repeats = repeats_check(log_given, kind, evidence, tolerance, rng.spawn(1)[0])
+    checks, stated = {**found.checks, "repeats": repeats.outcome}, None
     if draws.log_q is not None and log_weight is None:
-        stated = stated_check(draws.log_q[rows], log_given[rows], kind, evidence, tolerance)
-        found = replace(found, stated=stated, checks={**found.checks, "full_kl": stated.outcome})
+        stated = stated_check(draws.log_q[rows], log_given, kind, evidence, tolerance)
+        checks["full_kl"] = stated.outcome
+    spot = blind_spot(log_given, kind, evidence)
     found = replace(
         found,
+        checks=checks,
         draws=count,
         diagnostics=diagnostics,
+        blind_spot=spot,
+        stated=stated,
+        repeats=repeats,
         weighing=None if log_weight is None else weigh(log_weight, tolerance),
         dependence=dependence,
         is_sorted=is_sorted,
     )
     verdict, cause = _decide(found, tolerance)
-    needed = None
-    if cause in (POOR_MIXING, TOO_FEW_DRAWS) and verdict == INCONCLUSIVE:
-        needed = _draws_needed(law, found, tolerance)
-    return replace(found, verdict=verdict, cause=cause, draws_needed=needed)
+    rests_on = DRAWS if spot.kl <= TOLERANCES * tolerance else LOG_Q if stated else None
+    if verdict == MATCH and (rests_on or scope == LOCAL):
+        return replace(found, verdict=MATCH, rests_on=rests_on)
+    if verdict == MATCH:
+        verdict, cause = INCONCLUSIVE, TOO_MANY_STATES
+    found = replace(found, verdict=verdict, cause=cause)
+    if verdict == MISMATCH or cause not in (POOR_MIXING, TOO_FEW_DRAWS, TOO_MANY_STATES):
+        return found
+
+    needed = 1 if cause == TOO_MANY_STATES else _draws_needed(law, found, tolerance)
+    if scope == FULL and not stated:
+        is_whole = len(given) == len(law.columns)
+        sample = exact_log_p(law, evidence.worth) if is_whole else log_given
+        closing = draws_to_close(sample, tolerance, evidence.effective * (cause == TOO_MANY_STATES))
+        found = replace(found, is_beyond_draws=closing is None)
+        if needed and closing:
+            needed = max(needed, round_down(closing * count / evidence.effective))
+        elif cause == TOO_MANY_STATES:
+            needed = None
+    return replace(found, draws_needed=needed)
 
 
 def _evidence(
@@ -139,10 +187,12 @@ def _checked(law: Law, evidence: Evidence, tolerance: float, rng: np.random.Gene
         kl = Interval(0.0, 0.0, np.inf)  # one cell tells nothing
     goodness = goodness_check(law, log_p[kind], evidence, tolerance)
     projected = projection_check(law, evidence, tolerance)
-    fine, blind_spot = fine_check(law, evidence, tolerance, rng)
+    quantiles = quantile_check(law, log_p[kind], evidence, tolerance)
+    fine = fine_check(law, evidence, tolerance, rng)
     checks = {
         "kl": PASS if kl.upper < tolerance else FAIL if kl.lower > tolerance else UNSURE,
         "goodness": goodness.outcome,
+        "quantiles": quantiles.outcome,
         "rare_state": rare_state_check(evidence, log_p, tolerance),
         **({law.projection_check: projected.outcome} if projected else {}),
         "fine_cells": fine.outcome,
@@ -158,7 +208,7 @@ def _checked(law: Law, evidence: Evidence, tolerance: float, rng: np.random.Gene
         resolution=cells.resolution,
         projected=projected,
         fine=fine,
-        blind_spot=blind_spot,
+        quantiles=quantiles,
     )
 
 
@@ -169,7 +219,7 @@ def _decide(found: Judgement, tolerance: float) -> tuple[str, str | None]:
     is_plain = found.diagnostics is None and found.weighing is None
     if FAIL in outcomes and (is_plain or effective >= _LEAST_FOR_BATCHES):
         cause = UNEVEN_WEIGHTS if is_uneven else WRONG_DISTRIBUTION if mixed else POOR_MIXING
-        if _gap(found) * effective >= _gap_needed(found, cause, tolerance):
+        if found.surest_kl.lower * effective >= _gap_needed(found, cause, tolerance):
             return MISMATCH, cause
     if found.dependence is not None:
         return INCONCLUSIVE, DEPENDENT_DRAWS
@@ -181,12 +231,6 @@ def _decide(found: Judgement, tolerance: float) -> tuple[str, str | None]:
         return MATCH, None
     is_slow = found.diagnostics is not None and found.diagnostics.ess < found.diagnostics.draws / 2
     return INCONCLUSIVE, POOR_MIXING if not mixed or is_slow else TOO_FEW_DRAWS
-
-
-def _gap(found: Judgement) -> float:
-    """The highest of the lower bounds on KL."""
-    others = (each.kl for each in (found.projected, found.stated) if each is not None)
-    return max(each.lower for each in (found.kl, *others) if each is not None)
 
 
 def _gap_needed(found: Judgement, cause: str, tolerance: float) -> float:

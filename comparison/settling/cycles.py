@@ -27,16 +27,6 @@ class Choice:
     refuted_by: int | None = None
     estimate: int | None = None
 
-    @property
-    def outlook(self) -> str:
-        """What to add to the explanation of an unsettled verdict."""
-        if self.estimate is None or self.estimate <= self.cycles:
-            return ""
-        return (
-            f" At the rate at which pilot trials were nearing the posterior, it needs roughly "
-            f"{self.estimate:,} cycles, and more if that rate slows; raise --max-cycles."
-        )
-
 
 def choose_cycles(
     network: AnyNetwork, reference: Target, settling: Settling | None, plan: Plan

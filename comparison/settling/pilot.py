@@ -9,7 +9,7 @@ import numpy as np
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.draws.running import AnyNetwork, Target, run_network
 from miasuite.comparison.judge.intervals import Interval
-from miasuite.comparison.judge.verdict import judge
+from miasuite.comparison.judge.verdict import LOCAL, judge
 from miasuite.models.draws import NamedDraws
 from miasuite.support.arrays import Ints
 from miasuite.support.seeds import generator
@@ -32,7 +32,7 @@ class Pilot:
         self.looks: list[Look] = []
 
     def look(self, trials: int, cycles: int) -> str:
-        """The verdict on that many trials at that cycle. Neither number may fall between looks."""
+        """The local verdict on that many trials at that cycle. Neither may fall between looks."""
         rng = generator(self._plan.seed, "pilot", self._target.label, cycles, trials)
         had, reached = self.looks[-1][:2] if self.looks else (0, cycles)
         if cycles > reached:
@@ -41,7 +41,8 @@ class Pilot:
         if trials > had:
             new = self._run(trials - had, cycles, rng, None)
             self._named = new | {k: np.concatenate([v, new[k]]) for k, v in self._named.items()}
-        judgement = judge(self._target.law, NamedDraws(self._named), self._plan.tolerance, rng)
+        draws = NamedDraws(self._named)
+        judgement = judge(self._target.law, draws, self._plan.tolerance, rng, LOCAL)
         self.looks.append(Look(trials, cycles, judgement.kl))
         return judgement.verdict
 

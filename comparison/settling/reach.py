@@ -26,7 +26,7 @@ def wall(target: Target) -> str | None:
     law = FactorLaw(tables.variables, even)
     for scope in hard:
         if not _is_connected(law.marginal(scope) > 0):
-            return ", ".join(tables.columns[column].name for column in scope)
+            return ", ".join(f"`{tables.columns[column].name}`" for column in scope)
     return None
 
 

@@ -8,10 +8,9 @@ from miasuite.comparison.draws.given import Reading, read_draws
 from miasuite.comparison.draws.pace import model_seconds
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.draws.running import network_of
-from miasuite.comparison.settling.law import Settling
-from miasuite.comparison.validation.finding import findings
+from miasuite.comparison.validation.finding import Origin, findings
 from miasuite.comparison.validation.result import ColumnsRead, ModelVerdict
-from miasuite.comparison.validation.validation import run_and_judge, settling_for
+from miasuite.comparison.validation.validation import origin_of, run_and_judge
 from miasuite.models.draws import NamedDraws
 from miasuite.models.exact.posterior import Exact
 from miasuite.support.progress import steps
@@ -26,22 +25,24 @@ def judge_model(name: str, exact: Exact, given: Any, reading: Reading, plan: Pla
     unknowns = [each.name for each in exact.law.variables]
     chosen = [each.name for each in reading.among(exact.law.variables)]
 
-    def assessed(draws: NamedDraws, plan: Plan, settling: Settling | None) -> ModelVerdict:
+    def assessed(draws: NamedDraws, plan: Plan, origin: Origin) -> ModelVerdict:
         held = [each for each in chosen if each in draws.named]
         draws = replace(draws, named={each: draws.named[each] for each in held})
         untested = ""
         if len(held) < len(unknowns):
+            names = ", ".join(f"`{each}`" for each in held[:8]) + ", ..." * (len(held) > 8)
             untested = (
-                f"The draws hold {len(held)} of the {len(unknowns)} unknowns "
-                f"({', '.join(held[:8])}{', ...' * (len(held) > 8)}), and the others went untested."
+                f"The draws hold {len(held)} of the {len(unknowns)} unknowns ({names}), and the "
+                "others went untested."
             )
         rng = generator(plan.seed, "judge", exact.label)
-        found = findings(exact, draws, plan, settling, given is None, rng, untested)
-        resolution, projection = found["resolution"], found["projection"]
+        found = findings(exact, draws, plan, origin, rng, untested)
+        resolution = found["resolution"]
         is_spread = resolution is not None and resolution.in_single_states < _RESOLVED
-        # Both are lower bounds on the full KL, so the higher says more.
-        if projection is not None and projection.kl.lower > max(found["kl"].lower, plan.tolerance):
-            found["kl"] = projection.kl
+        # All are lower bounds on the full KL, so the highest says most.
+        for guard in filter(None, map(found.get, ("projection", "quantiles", "repeats"))):
+            if guard.kl.lower > max(found["kl"].lower, plan.tolerance):
+                found["kl"] = guard.kl
         tested = ", ".join(held) if untested else "projections" if is_spread else "joint"
         return ModelVerdict(
             **found, tested=tested, model=name, variables=held, _nodes=exact.tables.nodes
@@ -53,5 +54,5 @@ def judge_model(name: str, exact: Exact, given: Any, reading: Reading, plan: Pla
     read = read_draws(given, exact.law.variables, reading, defined=exact.tables.names)
     note_columns(read)
     check_index_base(read, exact.law)
-    result = assessed(read.draws, plan, settling_for(exact, read.draws, plan))
+    result = assessed(read.draws, plan, origin_of(exact, read.draws, plan))
     return replace(result, columns=ColumnsRead(read.used, read.unused))

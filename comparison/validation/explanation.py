@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from miasuite.comparison.judge.dependence import COPIES, Dependence
+from miasuite.comparison.judge.blind_spot import TOLERANCES
+from miasuite.comparison.judge.dependence import COPIES, PERIODIC, Dependence
 from miasuite.comparison.judge.diagnostics import RHAT_LIMIT, STUCK, Diagnostics
 from miasuite.comparison.judge.guards import FAIL, PASS
 from miasuite.comparison.judge.stated import Stated
@@ -11,18 +12,19 @@ from miasuite.comparison.judge.verdict import (
     DEPENDENT_DRAWS,
     FALSE_LOG_Q,
     LEAST_EVIDENCE,
+    LOG_Q,
     MATCH,
     MISMATCH,
     POOR_MIXING,
+    TOO_MANY_STATES,
     UNEVEN_WEIGHTS,
     UNSETTLED,
     WRONG_DISTRIBUTION,
     Judgement,
 )
 from miasuite.comparison.judge.weights import Weighing
-
-# With more than this share of the posterior in pooled cells, the test is called coarse.
-_COARSE = 0.25
+from miasuite.comparison.settling.coupling import Coupling
+from miasuite.comparison.validation.proof import COUPLING, EXACT_LAW, WORDS, most_total_variation
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Progress:
     """What exact settling knows of a run. `searched` is the last cycle that it looked at.
 
     `law_confirmed` is False when someone else's draws are too few to be shown to follow that law.
-    `wall` names pools between whose states the network cannot move.
+    `wall` names pools between whose states the network cannot move. `estimate` is a pilot's guess
+    at the cycles needed, and `stopped` the trials at which a run was cut short. `cycles_to_meet`
+    are those after which the `coupling` bounds the distance closely enough.
     """
 
     cycles: int | None = None
@@ -40,6 +44,21 @@ class Progress:
     law_confirmed: bool = True
     is_own: bool = False
     wall: str | None = None
+    estimate: int | None = None
+    stopped: int | None = None
+    coupling: Coupling | None = None
+    cycles_to_meet: int | None = None
+
+
+def percent(share: float, beside: float | None = None) -> str:
+    """To two digits, or as many more as tell it from the share `beside` it, and from 100%."""
+    if 0 < share < 1e-7:
+        return f"{100 * share:.0e}%"
+    others = {1.0, 1.0 if beside is None else beside} - {share}
+    digits = next(
+        (n for n in range(2, 8) if all(f"{share:.{n}g}" != f"{each:.{n}g}" for each in others)), 2
+    )
+    return f"{float(f'{100 * share:.{digits}g}'):.10f}".rstrip("0").rstrip(".") + "%"
 
 
 def explain(
@@ -75,18 +94,20 @@ def explain(
         sentences.append(_weights(judgement.weighing, log_evidence))
     if judgement.stated:
         sentences.append(_stated(judgement.stated))
-    if judgement.draws_needed and judgement.cause != UNSETTLED:
-        sentences.append(f"About {judgement.draws_needed:,} draws would decide.")
     sentences.append(untested)
     if judgement.verdict == MATCH:
-        sentences.append(_blind_spot(judgement))
+        sentences.append(_grounds(judgement, progress))
+    elif judgement.cause == TOO_MANY_STATES and progress.coupling:
+        sentences.append(_apart(progress.coupling, progress.cycles or 0, tolerance))
     if (
         progress.is_own
         and progress.exact_kl is None
-        and not progress.wall
+        and not (progress.wall or progress.coupling)
         and judgement.cause != UNSETTLED
     ):
-        sentences.append("There was no exact law for this network, so only its draws were judged.")
+        sentences.append("There was no exact law for this network.")
+    if progress.stopped:
+        sentences.append(f"The run stopped at {progress.stopped:,} trials, which sufficed.")
     return " ".join(filter(None, sentences))
 
 
@@ -96,27 +117,30 @@ def _finding(judgement: Judgement, tolerance: float) -> str:
     within = f"KL over the cells is within {limit}, but"
     part = "the letters given the word"
     if projected and "confusions" not in checks:
-        part = f"the draws of {projected.name}"
+        part = f"the draws of `{projected.name}`"
     if judgement.verdict == MATCH:
-        return (
-            f"The draws match the posterior: KL over the cells is at most {kl.upper:.2g}, "
-            f"within {limit}."
-        )
+        claim = "match the posterior" if judgement.rests_on else "match the posterior locally"
+        return f"The draws {claim}: KL over the cells is at most {kl.upper:.2g}, within {limit}."
     if judgement.verdict == MISMATCH:
         if judgement.goodness is None:
             evidence = "they include a state that has probability zero"
-        elif checks["kl"] == FAIL:
-            evidence = f"KL is at least {kl.lower:.2g}, over {limit}"
+        elif (least := judgement.surest_kl.lower) > tolerance:
+            evidence = f"KL is at least {least:.2g}, over {limit}"
+            if projected and judgement.surest_kl is projected.kl:
+                evidence += f", in {part} alone"
         elif checks["goodness"] == FAIL:
             shift = judgement.goodness.shift.estimate
             evidence = f"mean goodness is off by {shift:.2g}, more than {limit} allows"
-        elif projected and projected.outcome == FAIL:
-            evidence = f"{part} are off by more than {limit}"
-        elif checks["rare_state"] == FAIL:
-            evidence = f"one rare state is drawn so often that it alone takes KL over {limit}"
         else:
-            evidence = f"the full KL is over {limit}"
+            evidence = f"one rare state is drawn so often that it alone takes KL over {limit}"
         return f"The draws do not match the posterior: {evidence}."
+    if judgement.cause == TOO_MANY_STATES:
+        assert judgement.blind_spot is not None
+        return (
+            f"No error was found, but the states are too many for these draws to rule one out: "
+            f"{_unresolved(judgement)}, so the full KL could be as much as "
+            f"{judgement.blind_spot.kl:.2g} nats, and a match allows {TOLERANCES * tolerance:g}."
+        )
     if judgement.cause in (DEPENDENT_DRAWS, FALSE_LOG_Q, UNEVEN_WEIGHTS):
         return "These draws cannot be judged as they stand."
     if judgement.effective_draws < LEAST_EVIDENCE / tolerance:
@@ -131,50 +155,76 @@ def _finding(judgement: Judgement, tolerance: float) -> str:
         return f"KL lies between {kl.lower:.2g} and {kl.upper:.2g}, on both sides of {limit}."
     if judgement.fine and judgement.fine.outcome != PASS:
         return (
-            f"{within} there are many small errors inside the cells, which may add up to about "
-            f"{judgement.fine.estimate:.2g} nats. More draws, or a `log_q`, would measure them."
+            f"{within} an error shows inside the cells. These draws cannot measure it, and it may "
+            f"be large."
         )
     if checks["goodness"] != PASS:
         return f"{within} mean goodness may be outside its margin."
     if projected and projected.outcome != PASS:
         return f"{within} {part} may not be."
-    if checks["rare_state"] != PASS:
-        return f"{within} a very rare state was drawn repeatedly."
+    if checks["quantiles"] != PASS:
+        return f"{within} the distribution of log probabilities may not be."
+    if checks["rare_state"] != PASS or checks["repeats"] != PASS:
+        return f"{within} very rare states were drawn repeatedly."
     return f"{within} that is not enough here."
 
 
-def _blind_spot(judgement: Judgement) -> str:
-    spot, resolution, projected = judgement.blind_spot, judgement.resolution, judgement.projected
-    assert spot is not None and resolution is not None
-    size = "of any size" if spot.kl == math.inf else f"of up to {spot.kl:.2g} nats"
+def _unresolved(judgement: Judgement) -> str:
+    assert judgement.blind_spot is not None
+    return f"{percent(judgement.blind_spot.unresolved)} of them fall on states too rare to count"
+
+
+def _grounds(judgement: Judgement, progress: Progress) -> str:
+    """What a match says of the errors that no check would see."""
+    assert judgement.blind_spot is not None
+    size, coupling = f"{judgement.blind_spot.kl:.2g} nats", progress.coupling
+    rests = "The states are too many for draws alone, so the match rests on"
+    if judgement.rests_on is None:
+        return (
+            f"Only likely states and small groups of unknowns were tested, as asked. The draws "
+            f"could have missed an error of up to {size} in the whole joint."
+        )
+    if judgement.rests_on == LOG_Q:
+        return f"{rests} that `log_q` being true, which these draws cannot show."
+    if judgement.rests_on == EXACT_LAW:
+        return f"{rests} the network's exact law, which is {progress.exact_kl:.2g} nats away."
+    if judgement.rests_on == COUPLING and coupling and progress.cycles:
+        return (
+            f"{rests} two runs of the network on the same random numbers, one of them from exact "
+            f"draws. They bound its total variation from the posterior, on the whole joint, by "
+            f"{coupling.bound(progress.cycles):.2g}."
+        )
+    said = f"Blind spot: an error that these draws could have missed is at most {size} in all."
+    if judgement.rests_on == WORDS:
+        return f"The network draws its letters exactly given the word, so the words decide. {said}"
+    return said
+
+
+def _apart(coupling: Coupling, cycles: int, tolerance: float) -> str:
+    ran = min(cycles, coupling.cycles)
     said = (
-        f"Blind spot: these draws could have missed an error {size} that is spread over all states"
+        f"Nor is the network shown to have settled: of pairs of runs on the same random numbers, "
+        f"one of each from an exact draw, {percent(coupling.share(ran))} still differ after "
+        f"{ran:,} cycles. That bounds its total variation by {coupling.bound(ran):.2g}, and a match"
+        f" allows {most_total_variation(tolerance):.2g}."
     )
-    if spot.unresolved >= 0.005:
-        said += (
-            f"; and {spot.unresolved:.0%} of the posterior lies in states too rare to count singly"
-        )
-    if resolution.pooled > _COARSE and projected and "confusions" not in judgement.checks:
-        said += f". The test was coarse, and rests on {projected.count:,} small projections"
-    elif resolution.pooled > _COARSE:
-        said += (
-            f". The posterior is flat, so the test was coarse: {resolution.pooled:.0%} of it lies "
-            f"in cells that pool several words"
-        )
-    return said + "."
+    if coupling.cycles > ran and coupling.apart[-1]:
+        said += f" After {coupling.cycles:,}, {percent(coupling.share(coupling.cycles))} differ."
+    return said
 
 
 def _dependence(found: Dependence) -> str:
+    if found.kind == PERIODIC:
+        return "The draws are dependent, and their chain does not converge."
     if found.kind == COPIES:
         return (
             f"The draws are dependent: {found.share:.0%} of them copy others, as identical chains "
-            f"from one seed do, and were left out. Give each chain a seed of its own."
+            f"from one seed do, and were left out."
         )
     before = "the row before" if found.lag == 1 else f"the row {found.lag} before"
     return (
         f"The draws were given as independent, but they are dependent: {found.share:.1%} agree "
-        f"with {before}, where chance gives {found.chance:.1%}. They were read as one chain; add a "
-        f"`chain` column to say which chains they are."
+        f"with {before}, where chance gives {found.chance:.1%}. They were read as one chain."
     )
 
 
@@ -187,7 +237,7 @@ def _weights(weighing: Weighing, log_evidence: float | None) -> str:
     if weighing.heavy_tailed:
         said += (
             f", and their tail is too heavy to trust (Pareto k {weighing.pareto_k:.2f}, with "
-            f"{weighing.largest:.1%} on one draw); use a proposal nearer the posterior"
+            f"{weighing.largest:.1%} on one draw)"
         )
     said += f". They imply a log evidence of {implied.estimate:.4f} ± {error:.2g}"
     if log_evidence is None:
@@ -209,11 +259,16 @@ def _stated(stated: Stated) -> str:
 def _unsettled(progress: Progress) -> str:
     ran = f"{progress.cycles:,} cycle" + "s" * (progress.cycles != 1)
     if progress.exact_kl is None:
-        return (
-            f"The network may not have settled after {ran}. There was no "
-            f"exact law, which is out of reach for this display, so a wrong sampler cannot be "
-            f"ruled out."
+        said = (
+            f"The network may not have settled after {ran}. There was no exact law, which is out "
+            f"of reach for this display, so a wrong sampler cannot be ruled out."
         )
+        if (progress.estimate or 0) > (progress.cycles or 0):
+            said += (
+                f" At the rate at which pilot trials were nearing the posterior, it needs roughly "
+                f"{progress.estimate:,} cycles, and more if that rate slows."
+            )
+        return said
     if progress.exact_kl == math.inf:
         return (
             f"The network has not settled: after {ran} some trials are still "
@@ -234,7 +289,7 @@ def _mixing(diagnostics: Diagnostics) -> str:
     stuck = [quantity for quantity in diagnostics.quantities if quantity.status == STUCK]
     if stuck:
         return (
-            f"In these chains “{stuck[0].name}” is {'always' if stuck[0].mean else 'never'} true, "
+            f"In these chains `{stuck[0].name}` is {'always' if stuck[0].mean else 'never'} true, "
             f"though its probability is {stuck[0].reference:.3g}. They are stuck in part of the "
             f"space, or else they follow another distribution."
         )

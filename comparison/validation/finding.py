@@ -1,19 +1,23 @@
-"""From a judgement of draws to findings: what the network's exact law adds to it, and why."""
+"""From a judgement of draws to findings: what the network's law adds to it, why, and what next."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.draws.running import Target
-from miasuite.comparison.judge.protocols import Drawn
+from miasuite.comparison.judge.guards import PASS
+from miasuite.comparison.judge.protocols import Drawn, Law
 from miasuite.comparison.judge.verdict import (
+    FULL,
     INCONCLUSIVE,
+    LOCAL,
     MATCH,
     MISMATCH,
     POOR_MIXING,
     TOO_FEW_DRAWS,
+    TOO_MANY_STATES,
     UNSETTLED,
     WRONG_DISTRIBUTION,
     Judgement,
@@ -22,44 +26,52 @@ from miasuite.comparison.judge.verdict import (
 from miasuite.comparison.settling.curve import overview
 from miasuite.comparison.settling.law import Settling
 from miasuite.comparison.settling.reach import wall
+from miasuite.comparison.validation.advice import Case, advise
 from miasuite.comparison.validation.details import marginals
+from miasuite.comparison.validation.diagnosis import faults_of
 from miasuite.comparison.validation.explanation import Progress, explain
+from miasuite.comparison.validation.gaps import gaps, overdrawn
+from miasuite.comparison.validation.proof import Proof
+from miasuite.comparison.validation.tally import Tally
+from miasuite.models.exact.reference import Reference
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What is known of where draws came from.
+
+    `is_run` says that this call ran the sampler, and `is_own` that it is the target's own network.
+    A network has a `proof`. `estimate` is a pilot's guess at the cycles needed, and `stopped` the
+    trials at which a run was cut short. Without `is_posterior` the target is the network's exact
+    law, which has no terms to blame.
+    """
+
+    is_run: bool = False
+    is_own: bool = False
+    settling: Settling | None = None
+    proof: Proof | None = None
+    estimate: int | None = None
+    stopped: int | None = None
+    is_posterior: bool = True
 
 
 def findings(
     target: Target,
     draws: Drawn,
     plan: Plan,
-    settling: Settling | None,
-    is_own: bool,
+    origin: Origin,
     rng: np.random.Generator,
     untested: str = "",
 ) -> dict[str, Any]:
-    """The fields of `Findings`, but for `tested`.
-
-    `is_own` says that the draws are the target's own network's. `untested` is a sentence on what
-    they leave out.
-    """
-    cycles, judgement = plan.fixed_cycles, judge(target.law, draws, plan.tolerance, rng)
-    progress, law = Progress(cycles, is_own=is_own), None
-    if is_own and (pools := wall(target)):
-        verdict = MISMATCH if judgement.verdict == MISMATCH else INCONCLUSIVE
-        judgement = replace(judgement, verdict=verdict, cause=POOR_MIXING, draws_needed=None)
-        progress = replace(progress, wall=pools)
-    elif cycles is not None and settling is not None and settling.reaches(cycles):
-        needed = settling.first_cycle_below(plan.settled_kl)
-        progress = Progress(cycles, settling.kl(cycles), needed, settling.horizon, is_own=is_own)
-        law = settling.law(cycles)
-        if settling.kl(cycles) > plan.tolerance / 2:
-            against_law = judge(law, draws, plan.tolerance, rng).verdict
-            progress = replace(progress, law_confirmed=is_own or against_law == MATCH)
-            known_to_miss = is_own and settling.kl(cycles) > plan.tolerance
-            judgement = _with_unsettled_law(judgement, against_law != MISMATCH, known_to_miss)
-    elif cycles is not None and judgement.diagnostics is None:
-        # An impossible state is no slow start, unless it is our own network's.
-        may_be_early = is_own or judgement.goodness is not None
-        if may_be_early and judgement.cause == WRONG_DISTRIBUTION:
-            judgement = replace(judgement, cause=UNSETTLED)
+    """The fields of `Findings`, but for `tested`. `untested` says what the draws leave out."""
+    cycles, proof, settling = plan.fixed_cycles, origin.proof, origin.settling
+    judgement = judge(target.law, draws, plan.tolerance, rng, LOCAL if proof else plan.scope)
+    judgement, progress, law = _with_settling(target, draws, plan, origin, judgement, rng)
+    if proof and plan.scope == FULL and judgement.verdict == MATCH and not judgement.rests_on:
+        exact_kl = progress.exact_kl if origin.is_own else None
+        judgement = proof.completed(judgement, draws, cycles, exact_kl)
+        progress = replace(progress, coupling=proof.coupling, cycles_to_meet=proof.cycles_needed)
+    coupling = progress.coupling
 
     return {
         "verdict": judgement.verdict,
@@ -67,14 +79,20 @@ def findings(
         "cycles": cycles,
         "kl": judgement.kl,
         "explanation": explain(judgement, plan.tolerance, progress, target.log_evidence, untested),
+        **_advice(target, draws, plan, origin, judgement, progress, rng),
+        "scope": plan.scope,
+        "rests_on": judgement.rests_on if judgement.verdict == MATCH else None,
         "tolerance": plan.tolerance,
         "draws": judgement.draws,
         "effective_draws": judgement.effective_draws,
         "draws_needed": judgement.draws_needed,
-        "cycles_needed": progress.cycles_needed,
+        "cycles_needed": progress.cycles_needed or progress.cycles_to_meet,
         "exact_kl": progress.exact_kl,
+        "total_variation_bound": coupling.bound(cycles) if coupling and cycles else None,
         "checks": judgement.checks,
         "goodness": judgement.goodness,
+        "quantiles": judgement.quantiles,
+        "repeats": judgement.repeats,
         "resolution": judgement.resolution,
         "projection": judgement.projected,
         "fine_cells": judgement.fine,
@@ -89,6 +107,39 @@ def findings(
     }
 
 
+def _with_settling(
+    target: Target,
+    draws: Drawn,
+    plan: Plan,
+    origin: Origin,
+    judgement: Judgement,
+    rng: np.random.Generator,
+) -> tuple[Judgement, Progress, Law | None]:
+    """The judgement in the light of the cycles that were run, and the exact law after them."""
+    cycles, settling, is_own = plan.fixed_cycles, origin.settling, origin.is_own
+    progress = Progress(cycles, is_own=is_own, estimate=origin.estimate, stopped=origin.stopped)
+    if is_own and (pools := wall(target)):
+        verdict = MISMATCH if judgement.verdict == MISMATCH else INCONCLUSIVE
+        judgement = replace(judgement, verdict=verdict, cause=POOR_MIXING, draws_needed=None)
+        return judgement, replace(progress, wall=pools), None
+    if cycles is not None and settling is not None and settling.reaches(cycles):
+        needed, kl = settling.first_cycle_below(plan.settled_kl), settling.kl(cycles)
+        progress = replace(progress, exact_kl=kl, cycles_needed=needed, searched=settling.horizon)
+        law = settling.law(cycles)
+        if kl > plan.tolerance / 2:
+            against_law = judge(law, draws, plan.tolerance, rng, LOCAL).verdict
+            progress = replace(progress, law_confirmed=is_own or against_law == MATCH)
+            known_to_miss = is_own and kl > plan.tolerance
+            judgement = _with_unsettled_law(judgement, against_law != MISMATCH, known_to_miss)
+        return judgement, progress, law
+    if cycles is not None and judgement.diagnostics is None:
+        # An impossible state is no slow start, unless it is our own network's.
+        may_be_early = is_own or judgement.goodness is not None
+        if may_be_early and judgement.cause == WRONG_DISTRIBUTION:
+            judgement = replace(judgement, cause=UNSETTLED)
+    return judgement, progress, None
+
+
 def _with_unsettled_law(judgement: Judgement, follows_law: bool, known_to_miss: bool) -> Judgement:
     """The cause, given that the network's exact law at this cycle is not yet the posterior."""
     if judgement.verdict == MATCH and known_to_miss:  # the cells can hide what the law proves
@@ -96,3 +147,29 @@ def _with_unsettled_law(judgement: Judgement, follows_law: bool, known_to_miss: 
     if follows_law and judgement.cause in (WRONG_DISTRIBUTION, TOO_FEW_DRAWS):
         return replace(judgement, cause=UNSETTLED)
     return judgement
+
+
+def _advice(
+    target: Target,
+    draws: Drawn,
+    plan: Plan,
+    origin: Origin,
+    judgement: Judgement,
+    progress: Progress,
+    rng: np.random.Generator,
+) -> dict[str, Any]:
+    if judgement.verdict == MATCH:
+        return {}
+    found, faults, rare = [], [], None
+    if judgement.cause != TOO_MANY_STATES:
+        tally = Tally.of(target.law, draws, judgement.effective_draws, rng)
+        found = gaps(tally, judgement)
+        rare = overdrawn(tally) if judgement.checks["rare_state"] != PASS else None
+        # The model's own network has no fault but its start, and an exact law has shown one too.
+        is_known = origin.is_own or (judgement.cause == UNSETTLED and progress.exact_kl is not None)
+        if origin.is_posterior and not is_known:
+            faults = faults_of(target, tally, judgement, plan.tolerance, rng)
+    standard = target.specification if isinstance(target, Reference) else None
+    case = Case(progress, origin.is_run, len(target.law.columns), standard)
+    advice, step = advise(judgement, found, faults, case)
+    return {"advice": advice, "gaps": found, "faults": faults, "rare_state": rare, "_step": step}

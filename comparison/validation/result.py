@@ -5,15 +5,21 @@ from typing import Any
 
 import pandas as pd
 
+from miasuite.comparison.judge.blind_spot import BlindSpot
 from miasuite.comparison.judge.cells import Resolution
 from miasuite.comparison.judge.dependence import Dependence
 from miasuite.comparison.judge.diagnostics import Diagnostics
-from miasuite.comparison.judge.fine import BlindSpot, Fine
+from miasuite.comparison.judge.fine import Fine
 from miasuite.comparison.judge.guards import Goodness, Projected
 from miasuite.comparison.judge.intervals import Interval
+from miasuite.comparison.judge.quantiles import Quantiles
+from miasuite.comparison.judge.repeats import Repeats
 from miasuite.comparison.judge.weights import Weighing
 from miasuite.comparison.settling.curve import Curve
-from miasuite.comparison.validation.details import Marginal, StateCount
+from miasuite.comparison.validation.advice import Step
+from miasuite.comparison.validation.details import Marginal, Share, StateCount
+from miasuite.comparison.validation.explanation import percent
+from miasuite.comparison.validation.suspects import Fault
 from miasuite.models.draws import Draws
 from miasuite.models.exact.model_reference import AnyReference
 from miasuite.models.exact.tables import Node
@@ -37,14 +43,24 @@ class Findings(Plotted):
     cycles: int | None
     kl: Interval
     explanation: str = field(repr=False)
+    advice: str = field(repr=False, default="")
+    notices: list[str] = field(repr=False, default_factory=list)
+    gaps: list[Share] = field(repr=False, default_factory=list)
+    faults: list[Fault] = field(repr=False, default_factory=list)
+    scope: str = field(repr=False)
+    rests_on: str | None = field(repr=False)
     tolerance: float = field(repr=False)
     draws: int = field(repr=False)
     effective_draws: float = field(repr=False)
     draws_needed: int | None = field(repr=False)
     cycles_needed: int | None = field(repr=False)
     exact_kl: float | None = field(repr=False)
+    total_variation_bound: float | None = field(repr=False)
     checks: dict[str, str] = field(repr=False)
     goodness: Goodness | None = field(repr=False)
+    quantiles: Quantiles | None = field(repr=False)
+    rare_state: Share | None = field(repr=False, default=None)
+    repeats: Repeats | None = field(repr=False)
     resolution: Resolution | None = field(repr=False)
     projection: Projected | None = field(repr=False)
     fine_cells: Fine | None = field(repr=False)
@@ -58,6 +74,25 @@ class Findings(Plotted):
     diagnostics: Diagnostics | None = field(repr=False)
     columns: ColumnsRead | None = field(repr=False, default=None)
     _provenance: dict[str, Any] = field(repr=False, default_factory=dict)
+    _step: Step | None = field(repr=False, default=None)
+
+    @property
+    def subject(self) -> str:
+        """What was judged: a display, or the name of a model."""
+        raise NotImplementedError
+
+    def summary(self) -> str:
+        """The verdict, its explanation, the shares that are off and the advice, as text."""
+        cause = f" ({self.cause})" if self.cause else ""
+        gaps = [
+            f"  {each.label}: {percent(each.sampler, each.reference)} drawn, "
+            f"{percent(each.reference, each.sampler)} expected"
+            for each in self.gaps
+        ]
+        head = [f"{self.subject}: {self.verdict}{cause}", self.explanation]
+        return "\n".join(
+            filter(None, [*head, "What differs most:" * bool(gaps), *gaps, self.advice])
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {**self._provenance, **plain(self)}
@@ -77,13 +112,9 @@ class ModelVerdict(Findings):
     variables: list[str] = field(repr=False)
     _nodes: tuple[Node, ...] = field(repr=False)
 
-    def summary(self) -> str:
-        """The verdict, its explanation and the pools that differ most, as text."""
-        cause = f" ({self.cause})" if self.cause else ""
-        worst = sorted(self.marginals, key=lambda pool: -pool.total_variation)[:5]
-        pools = [f"  {pool.name}: {pool.total_variation:.2g}" for pool in worst]
-        head = [f"{self.model}: {self.verdict}{cause}", self.explanation]
-        return "\n".join([*head, "The marginals that differ most, in total variation:", *pools])
+    @property
+    def subject(self) -> str:
+        return self.model
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -97,15 +128,9 @@ class Result(Findings):
     _reference: AnyReference = field(repr=False)
     _draws: Draws = field(repr=False)
 
-    def summary(self) -> str:
-        """The verdict, its explanation and the states that differ most, as text."""
-        cause = f" ({self.cause})" if self.cause else ""
-        states = [
-            f"  {state.label}: {state.observed:,} drawn, {state.expected:,.1f} expected"
-            for state in self.worst_states
-        ]
-        head = [f"{self.display}: {self.verdict}{cause}", self.explanation]
-        return "\n".join([*head, "The states that differ most:", *states])
+    @property
+    def subject(self) -> str:
+        return self.display
 
     def to_arviz(self) -> Any:
         """The draws that were judged."""

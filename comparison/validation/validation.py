@@ -11,11 +11,12 @@ from miasuite.comparison.draws.running import AnyNetwork, Target, network_of, ru
 from miasuite.comparison.draws.samplers import call_sampler
 from miasuite.comparison.judge.diagnostics import Diagnostics, summarise, watched
 from miasuite.comparison.judge.protocols import Drawn
-from miasuite.comparison.judge.verdict import MISMATCH, UNSETTLED
+from miasuite.comparison.judge.verdict import MISMATCH, TOO_MANY_STATES
 from miasuite.comparison.settling.cycles import choose_cycles
-from miasuite.comparison.settling.law import Settling, exact_settling
+from miasuite.comparison.settling.law import exact_settling
 from miasuite.comparison.validation.details import worst_states
-from miasuite.comparison.validation.finding import findings
+from miasuite.comparison.validation.finding import Origin, findings
+from miasuite.comparison.validation.proof import Proof
 from miasuite.comparison.validation.result import ColumnsRead, Findings, Result
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws, NamedDraws, Sampler
@@ -40,10 +41,11 @@ def validate_display(
     reference = reference_for(specification, display)
     if callable(sampler):
         rng = generator(plan.seed, "draws", display.text)
-        return assess(reference, call_sampler(sampler, specification, display, plan, rng), plan)
+        draws = call_sampler(sampler, specification, display, plan, rng)
+        return assess(reference, draws, plan, origin_of(reference, draws, plan, is_run=True))
 
-    def assessed(draws: NamedDraws, plan: Plan, settling: Settling | None) -> Result:
-        return _result(reference, Draws.of(draws), plan, settling, is_own=sampler is None)
+    def assessed(draws: NamedDraws, plan: Plan, origin: Origin) -> Result:
+        return assess(reference, Draws.of(draws), plan, replace(origin, is_own=sampler is None))
 
     return run_and_judge(network_of(reference, sampler), reference, plan, assessed)
 
@@ -52,34 +54,26 @@ def run_and_judge(
     network: AnyNetwork,
     target: Target,
     plan: Plan,
-    assessed: Callable[[NamedDraws, Plan, Settling | None], _Found],
+    assessed: Callable[[NamedDraws, Plan, Origin], _Found],
 ) -> _Found:
     """Choose the cycles, run the trials, and give their draws to `assessed`."""
     rng, settling = generator(plan.seed, "draws", target.label), exact_settling(target)
-    choice = choose_cycles(network, target, settling, plan)
-    plan = replace(plan, cycles=choice.cycles)
+    choice, proof = choose_cycles(network, target, settling, plan), Proof(network, target, plan)
+    origin = Origin(True, True, settling, proof, choice.estimate)
 
-    def with_trials(trials: int) -> _Found:
-        draws = run_network(network, target, plan, trials, choice.cycles, rng)
-        return assessed(draws, plan, settling)
+    def run(trials: int, cycles: int) -> _Found:
+        draws = run_network(network, target, plan, trials, cycles, rng)
+        stopped = trials if trials < plan.trials else None
+        return assessed(draws, replace(plan, cycles=cycles), replace(origin, stopped=stopped))
 
     # Long trials that a small pilot has refuted are not worth running by the hundred thousand.
-    result = with_trials(min(2 * (choice.refuted_by or plan.trials), plan.trials))
-    if result.draws < plan.trials:
-        note = f"{result.explanation} The run stopped at {result.draws:,} trials, which sufficed."
-        result = (
-            replace(result, explanation=note)
-            if result.verdict == MISMATCH
-            else with_trials(plan.trials)
-        )
-    if result.cause == UNSETTLED:
-        result = replace(result, explanation=result.explanation + choice.outlook)
+    result = run(min(2 * (choice.refuted_by or plan.trials), plan.trials), choice.cycles)
+    if result.draws < plan.trials and result.verdict != MISMATCH:
+        result = run(plan.trials, choice.cycles)
+    # Coupled runs take longer to meet than a pilot's draws take to look right.
+    if result.cause == TOO_MANY_STATES and plan.cycles == "auto" and proof.cycles_needed:
+        result = run(plan.trials, proof.cycles_needed)
     return result
-
-
-def assess(reference: AnyReference, draws: Draws, plan: Plan) -> Result:
-    """Judge anyone's draws. With a number of cycles in the plan, tell unsettled from wrong."""
-    return _result(reference, draws, plan, settling_for(reference, draws, plan), is_own=False)
 
 
 def assess_given(
@@ -90,19 +84,19 @@ def assess_given(
     note_columns(given)
     note_origin(given, specification, display)
     check_index_base(given, reference.law)
-    result = assess(reference, Draws.of(given.draws), plan)
+    draws = Draws.of(given.draws)
+    result = assess(reference, draws, plan, origin_of(reference, draws, plan))
     return replace(result, columns=ColumnsRead(given.used, given.unused))
 
 
-def settling_for(target: Target, draws: Drawn, plan: Plan) -> Settling | None:
-    """The exact law, if these are independent trials of a known length."""
+def origin_of(target: Target, draws: Drawn, plan: Plan, is_run: bool = False) -> Origin:
+    """Of anyone's draws. Independent trials of a known length get the network's exact law, which
+    tells unsettled from wrong."""
     known = plan.fixed_cycles is not None and draws.chain_lengths is None
-    return exact_settling(target) if known else None
+    return Origin(is_run, settling=exact_settling(target) if known else None)
 
 
-def _result(
-    reference: AnyReference, draws: Draws, plan: Plan, settling: Settling | None, is_own: bool
-) -> Result:
+def assess(reference: AnyReference, draws: Draws, plan: Plan, origin: Origin) -> Result:
     specification, untested = reference.specification, ""
     if draws.tested != "joint":
         untested = f"Only {draws.tested} were given, so the joint state went untested."
@@ -110,7 +104,7 @@ def _result(
         untested = f"The draws do not hold {', '.join(left)}, which went untested."
     rng = generator(plan.seed, "judge", reference.label)
     return Result(
-        **findings(reference, draws, plan, settling, is_own, rng, untested),
+        **findings(reference, draws, plan, origin, rng, untested),
         tested=draws.tested,
         display=reference.display.text,
         lexicon=specification.lexicon.name,

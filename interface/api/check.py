@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from miasuite.api.keywords import documented
-from miasuite.api.repeating import as_arguments, command_line
+from miasuite.api.repeating import as_arguments, command_line, with_command
 from miasuite.api.reported import check_report_folder, write_report
 from miasuite.comparison.draws.given import Chosen, Reading, read_word_draws
 from miasuite.comparison.draws.plan import Plan
@@ -14,7 +14,7 @@ from miasuite.models.world import ModelOptions, World
 from miasuite.support import limits
 from miasuite.support.files import handles_files
 from miasuite.support.output import FilePath, provenance
-from miasuite.support.progress import notice
+from miasuite.support.progress import notice, recorded_notices
 
 if TYPE_CHECKING:
     from miasuite.comparison.validation.result import Result
@@ -30,6 +30,7 @@ def check(
     index_base: int | None = None,
     variables: Chosen = None,
     tolerance: float = limits.DEFAULT_TOLERANCE,
+    scope: str = "full",
     seed: int = limits.DEFAULT_SEED,
     out: FilePath | None = None,
     force: bool = False,
@@ -45,8 +46,8 @@ def check(
         cycles: How long each trial ran. It lets the verdict tell unsettled from wrong.
 
     Returns:
-        The `verdict` ("match", "mismatch" or "inconclusive"), its `cause` and `explanation`, and
-        `kl` with its interval.
+        The `verdict` ("match", "mismatch" or "inconclusive"), its `cause` and `explanation`, `kl`
+        with its interval, and `advice` on what is off and what to do next.
 
     Examples:
         >>> import miasuite
@@ -54,21 +55,31 @@ def check(
         >>> miasuite.check("C_T", {"word": ["CAT"] * 1000}, lexicon=words).verdict
         'mismatch'
     """
-    plan = Plan(cycles="auto" if cycles is None else cycles, tolerance=tolerance, seed=seed)
+    plan = Plan(
+        cycles="auto" if cycles is None else cycles, tolerance=tolerance, seed=seed, scope=scope
+    )
     reading = Reading.of(index_base, variables)
     check_report_folder(out, figures)
-    specification, shown = World(**options).following(model).problem(display)
-    given = read_word_draws(draws, specification, reading, tables=tables_of(specification, shown))
-    if cycles is not None and given.draws.chain_lengths is not None:
-        notice("The number of cycles applies to independent trials, and these draws are chains.")
+    with recorded_notices() as notices:
+        specification, shown = World(**options).following(model).problem(display)
+        tables = tables_of(specification, shown)
+        given = read_word_draws(draws, specification, reading, tables=tables)
+        if cycles is not None and given.draws.chain_lengths is not None:
+            notice(
+                "The number of cycles applies to independent trials, and these draws are chains."
+            )
 
-    from miasuite.comparison.validation.validation import assess_given
+        from miasuite.comparison.validation.validation import assess_given
 
-    settings = {"cycles": cycles, "tolerance": tolerance}
+        result = assess_given(specification, shown, given, plan)
+
+    settings = {"cycles": cycles, "tolerance": tolerance, "scope": scope}
     repeated = {**settings, **reading.flags, "seed": seed, "model": model, **options}
-    command = command_line("check", [shown.text, *as_arguments(draws)], repeated)
+    arguments = [shown.text, *as_arguments(draws)]
+    command = command_line("check", arguments, repeated)
     record = provenance("check", seed, command=command, **settings, model=specification.describe())
-    result = replace(assess_given(specification, shown, given, plan), _provenance=record)
+    result = with_command(result, check, arguments, repeated)
+    result = replace(result, notices=notices, _provenance=record)
     if out is not None:
         from miasuite.reports.validation import begin_figures, validation_page
 
@@ -86,6 +97,7 @@ def assert_matches_posterior(
     trials: int = limits.DEFAULT_TRIALS,
     cycles: int | str = "auto",
     tolerance: float = limits.DEFAULT_TOLERANCE,
+    scope: str = "full",
     seed: int = limits.DEFAULT_SEED,
     model: Any = None,
     **options: Unpack[ModelOptions],
@@ -100,7 +112,7 @@ def assert_matches_posterior(
         The result, as from `check`.
 
     Raises:
-        AssertionError: For a mismatch or an inconclusive verdict. It names the worst states.
+        AssertionError: For a mismatch or an inconclusive verdict. It holds the `advice`.
 
     Examples:
         >>> import miasuite
@@ -110,12 +122,15 @@ def assert_matches_posterior(
         'match'
     """
     __tracebackhide__ = True  # pytest then points at the caller's line
-    plan = Plan(trials, cycles, tolerance=tolerance, seed=seed)
-    problem = World(**options).following(model).problem(display)
+    plan = Plan(trials, cycles, tolerance=tolerance, seed=seed, scope=scope)
+    with recorded_notices() as notices:
+        problem = World(**options).following(model).problem(display)
 
-    from miasuite.comparison.validation.validation import validate_display
+        from miasuite.comparison.validation.validation import validate_display
 
-    result = validate_display(*problem, plan, resolve_sampler(sampler))
+        result = validate_display(*problem, plan, resolve_sampler(sampler))
+    # No command runs a test, so its advice ends in keywords.
+    result = with_command(replace(result, notices=notices), assert_matches_posterior, [plan], {})
     if result.verdict != "match":
         raise AssertionError(result.summary())
     return result

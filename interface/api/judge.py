@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from miasuite.api.keywords import documented
-from miasuite.api.repeating import as_arguments, command_line
+from miasuite.api.repeating import as_arguments, command_line, with_command
 from miasuite.api.reported import check_report_folder, write_report
 from miasuite.comparison.draws.given import Chosen, Reading
 from miasuite.comparison.draws.plan import Plan
@@ -14,6 +14,7 @@ from miasuite.models.user_model import UserModel
 from miasuite.support import limits
 from miasuite.support.files import handles_files
 from miasuite.support.output import FilePath, provenance
+from miasuite.support.progress import recorded_notices
 
 if TYPE_CHECKING:
     from miasuite.comparison.validation.result import ModelVerdict
@@ -31,6 +32,7 @@ def judge(
     cycles: int | str = "auto",
     max_cycles: int = limits.DEFAULT_MAX_CYCLES,
     tolerance: float = limits.DEFAULT_TOLERANCE,
+    scope: str = "full",
     engine: str = "compiled",
     threads: int | None = None,
     seed: int = limits.DEFAULT_SEED,
@@ -48,7 +50,8 @@ def judge(
             the model's own network is run.
 
     Returns:
-        The `verdict`, its `cause` and `explanation`, what was `tested`, and `kl` with its interval.
+        The `verdict`, its `cause` and `explanation`, what was `tested`, `kl` with its interval,
+        and `advice` on what is off and what to do next.
 
     Examples:
         >>> import miasuite
@@ -59,23 +62,25 @@ def judge(
         >>> miasuite.judge(model, {"rain": [0, 1, 0, 0] * 500}).verdict
         'mismatch'
     """
-    plan = Plan(trials, cycles, max_cycles, tolerance, seed, threads, engine)
+    plan = Plan(trials, cycles, max_cycles, tolerance, seed, threads, engine, scope)
     reading, user = Reading.of(index_base, variables), UserModel.of(model)
     check_report_folder(out, figures)
 
     from miasuite.comparison.validation.any_model import judge_model
     from miasuite.models.exact.posterior import exact_posterior
 
-    result = judge_model(user.name, exact_posterior(user.build()), draws, reading, plan)
+    with recorded_notices() as notices:
+        result = judge_model(user.name, exact_posterior(user.build()), draws, reading, plan)
     settings = plan.describe() if draws is None else {"cycles": cycles, "tolerance": tolerance}
-    arguments = [
-        model if isinstance(model, str) else "<model>",
-        *([] if draws is None else as_arguments(draws)),
-    ]
+    settings["scope"] = scope
+    files = [] if draws is None else as_arguments(draws)
     text = {"encoding": encoding, "separator": separator}
-    command = command_line("judge", arguments, {**settings, **reading.flags, **text, "seed": seed})
+    repeated = {**settings, **reading.flags, **text, "seed": seed}
+    named = model if isinstance(model, str) else "<model>"
+    command = command_line("judge", [named, *files], repeated)
     record = provenance("judgement", seed, command=command, **settings, **user.describe())
-    result = replace(result, _provenance=record)
+    result = with_command(result, judge, [model, *files], repeated)
+    result = replace(result, notices=notices, _provenance=record)
     if out is not None:
         from miasuite.reports.validation import judgement_page
 

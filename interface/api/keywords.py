@@ -23,6 +23,7 @@ SHARED: dict[str, Flag] = {
     "cycles": (str, "N|auto", "Cycles a trial; auto runs until it has settled."),
     "max_cycles": (int, "N", "The limit for --cycles auto."),
     "tolerance": (float, "NATS", "The KL that still is a match."),
+    "scope": (str, "full|local", "Judge the whole joint, or only likely states and small groups."),
     "engine": (str, "compiled|plain", "How the network is run."),
     "threads": (int, "N", "Cores to use (all). Results do not depend on it."),
     "seed": (int, "N", "The same seed gives the same result."),
@@ -43,6 +44,8 @@ _IN_PYTHON = {
     "cycles": 'Cycles in a trial; "auto" runs until the network has settled.',
     "max_cycles": 'The limit for `cycles="auto"`.',
     "tolerance": "The KL, in nats, that still is a match.",
+    "scope": '"full" for the whole joint; "local" for only the likely states and small groups of '
+    "unknowns, however large the blind spot.",
     "engine": '"compiled", or "plain" for the readable NumPy network.',
     "out": "A folder for report.html and results.json. Without it nothing is written.",
     "force": "Let `out` replace a file that miasuite did not write.",

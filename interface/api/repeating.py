@@ -1,9 +1,22 @@
-"""The command line that repeats a call."""
+"""The command line that repeats a call, as it was or with the next step taken."""
 
+from __future__ import annotations
+
+import inspect
 import os
 import shlex
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from types import NoneType
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from miasuite.models.world import OPTIONS
+
+if TYPE_CHECKING:
+    from miasuite.comparison.validation.result import Findings
+
+_Found = TypeVar("_Found", bound="Findings")
+_SPELLABLE = (str, int, float, os.PathLike)
 
 
 def command_line(name: str, arguments: Iterable[Any], options: Mapping[str, Any]) -> str:
@@ -20,6 +33,31 @@ def command_line(name: str, arguments: Iterable[Any], options: Mapping[str, Any]
     return " ".join(words)
 
 
+def with_command(
+    result: _Found, call: Callable[..., Any], arguments: list[Any], options: Mapping[str, Any]
+) -> _Found:
+    """The result, with its advice ending in the command that takes its next step, if one can.
+
+    A call that was given Python objects has no command, so it gets the keywords to change.
+    """
+    if result._step is None or not (changes := result._step.changes):
+        return result
+    own = inspect.signature(call).parameters
+    defaults = {name: own[name].default for name in own} | {e.name: e.default for e in OPTIONS}
+    options = {
+        name: value
+        for name, value in {**options, **changes}.items()
+        if not (isinstance(value, (*_SPELLABLE, NoneType)) and value == defaults.get(name))
+    }
+    values = [*arguments, *(value for name, value in options.items() if name != "variable")]
+    if all(isinstance(each, _SPELLABLE) for each in values):
+        ending = f"The command is `{command_line(call.__name__, arguments, options)}`"
+    else:
+        keywords = ", ".join(f"{name}={value!r}" for name, value in changes.items())
+        ending = f"Call again with `{keywords}`."
+    return replace(result, advice=f"{result.advice} {ending}")
+
+
 def as_arguments(draws: Any) -> list[Any]:
     """Several files, each as an argument; anything else as one."""
     is_files = isinstance(draws, list | tuple) and all(
@@ -29,5 +67,4 @@ def as_arguments(draws: Any) -> list[Any]:
 
 
 def _spelled(value: Any, name: str) -> str:
-    spellable = isinstance(value, str | int | float | os.PathLike)
-    return shlex.quote(str(value)) if spellable else f"<{name}>"
+    return shlex.quote(str(value)) if isinstance(value, _SPELLABLE) else f"<{name}>"

@@ -2,14 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from miasuite.models.exact.elimination import Conditional, eliminate, log_sum, order_for
 from miasuite.models.exact.pairs import worst_pair
-from miasuite.models.exact.partition import Family, Partition, Projection, distinct_rows, pools
+from miasuite.models.exact.partition import (
+    Family,
+    Partition,
+    Projection,
+    distinct_rows,
+    pools,
+    state_label,
+)
 from miasuite.models.exact.tables import Factor, Variable, columns_of, total_at
 from miasuite.support.arrays import Floats, Ints, log
 
@@ -128,9 +135,8 @@ class FactorLaw:
         """The marginal of each factor's scope and of each clique, and the worst other pair."""
         for scope, (name, log_p) in self._projections.items():
             shape = [self.columns[column].size for column in scope]
-            yield Projection(
-                name, log_p, np.asarray(np.ravel_multi_index(tuple(states[:, scope].T), shape))
-            )
+            outcomes = np.asarray(np.ravel_multi_index(tuple(states[:, scope].T), shape))
+            yield Projection(name, log_p, outcomes, partial(self._label, scope))
         if pair := worst_pair(self.columns, self._conditionals, self.marginals, states, weights):
             yield pair
 
@@ -147,9 +153,23 @@ class FactorLaw:
                 np.exp(each.table[likely]),
             )
 
+    def conditional(self, column: int, states: Ints) -> Floats:
+        """log p of each value of a column given a state's others, less a constant; shape (state,
+        value)."""
+        total = np.zeros((len(states), self.columns[column].size))
+        for each in (each for each in self.factors if column in each.scope):
+            others = [c for c in each.scope if c != column]
+            total += each.along([*others, column])[tuple(states[:, others].T)]
+        return total
+
     def marginal(self, scope: tuple[int, ...]) -> Floats:
         """p over the scope of one of the factors."""
         return self._marginals[0][scope]
+
+    def _label(self, scope: tuple[int, ...], outcome: int) -> str:
+        columns = [self.columns[column] for column in scope]
+        values = np.unravel_index(outcome, [column.size for column in columns])
+        return state_label(columns, [int(value) for value in values])
 
     @cached_property
     def _projections(self) -> dict[tuple[int, ...], tuple[str, Floats]]:

@@ -5,7 +5,7 @@ The posterior has this form, and so has the network's state after any number of 
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -128,7 +128,24 @@ class JointLaw:
                 f"letter {p + 1} given the word",
                 (log(shares)[:, None] + table).ravel(),
                 rows * table.shape[1] + states[:, 1 + p],
+                partial(self._confusion_label, p),
             )
+
+    def _confusion_label(self, position: int, outcome: int) -> str:
+        row, letter = divmod(outcome, self.log_letter.shape[-1])
+        word = int(np.where(self.rows[:, position] == row, self.words, -1.0).argmax())
+        words, letters = (each.labels for each in self.variables)
+        return f"{letters[letter]} as letter {position + 1} of words like {words[word]}"
+
+    def conditional(self, column: int, states: Ints) -> Floats:
+        """log p of each value of a column given a state's others, less a constant; shape (state,
+        value)."""
+        if column:
+            return np.asarray(self.log_letter[column - 1][self.rows[states[:, 0], column - 1]])
+        total = np.tile(self.log_word, (len(states), 1))
+        for p, table in enumerate(self.log_letter):
+            total += table.T[states[:, 1 + p]].take(self.rows[:, p], axis=1)
+        return total
 
     def families(self, least: float) -> Iterator[Family]:
         yield Family(0, (), np.zeros((1, 0), dtype=np.int64), np.ones(1), self.words[None])
@@ -192,10 +209,7 @@ class JointLaw:
         words, log_strings = np.empty(len(letters), dtype=np.int64), np.empty(len(first))
         step = max(1, _CHUNK // len(self.words))
         for start in range(0, len(first), step):
-            strings = letters[first[start : start + step]]
-            joint = np.tile(self.log_word, (len(strings), 1))
-            for p, table in enumerate(self.log_letter):
-                joint += table.T[strings[:, p]].take(self.rows[:, p], axis=1)
+            joint = self.conditional(0, np.insert(letters[first[start : start + step]], 0, 0, 1))
             totals = log_strings[start : start + step] = logsumexp(joint, axis=1)
             # For a string that is impossible, any word serves.
             joint[totals == -np.inf] = 0.0

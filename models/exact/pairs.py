@@ -44,10 +44,17 @@ def worst_pair(
     pair = varying[first].column, varying[second].column
     low, other = (cuts[column] for column in pair)
     p = np.outer([low, 1 - low], [other, 1 - other])
+    names = [columns[column].name for column in pair]
+
+    def label(outcome: int) -> str:
+        sides = (("low", "high")[side] for side in divmod(outcome, 2))
+        return " with ".join(f"`{name}` {side}" for name, side in zip(names, sides, strict=True))
+
     return Projection(
         " and ".join(columns[column].name for column in sorted(pair)) + " together",
         np.log(p.ravel()),
         2 * high[first] + high[second],
+        label,
         among=len(varying) * (len(varying) - 1) // 2,
     )
 

@@ -1,11 +1,14 @@
 """What a law tells the judge about its states: how to group them, and what follows what."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from miasuite.models.exact.tables import Column
 from miasuite.support.arrays import Bools, Floats, Ints
+
+CUT, _NAMED = "…", 5
 
 
 class Partition(NamedTuple):
@@ -25,12 +28,14 @@ class Partition(NamedTuple):
 class Projection(NamedTuple):
     """A law over the few outcomes of some function of the state, and each draw's outcome.
 
-    If the draws chose the function, `among` is how many there were to choose from.
+    `label` says in words what an outcome is. If the draws chose the function, `among` is how many
+    there were to choose from.
     """
 
     name: str
     log_p: Floats
     outcomes: Ints
+    label: Callable[[int], str]
     among: int = 1
 
 
@@ -42,6 +47,30 @@ class Family(NamedTuple):
     contexts: Ints
     p_context: Floats
     p_given: Floats
+
+
+def state_label(columns: Sequence[Column], values: Sequence[int]) -> str:
+    """These columns at these values, in words: "HEAR with E as letter 2", or "`rain` = 1".
+
+    Of many columns it names the first, and ends in `CUT`. A word's letters all stand, as a string.
+    """
+    pairs = list(zip(columns, values, strict=True))
+    letters = [(column, value) for column, value in pairs if column.variable.element]
+    spelt = ""
+    if len(letters) > 1 and len(letters) == len(letters[0][0].variable.columns):
+        spelt = "".join(column.variable.labels[value] for column, value in letters)
+        pairs = [(column, value) for column, value in pairs if not column.variable.element]
+
+    def one(column: Column, value: int) -> str:
+        label = column.variable.labels[value]
+        if column.variable.element:
+            return f"{label} as {column.name}"
+        is_word = column.name == "word" and not label.isdigit()
+        return label if is_word else f"`{column.name}` = {label}"
+
+    parts = [one(*each) for each in pairs[:_NAMED]] + [CUT] * (len(pairs) > _NAMED)
+    first, *others = parts + [f"the string {spelt}"] * bool(spelt)
+    return " with ".join(filter(None, [first, ", ".join(others)]))
 
 
 def pools(mass: Floats, pooled: Bools, least: float) -> Ints:

@@ -1,0 +1,131 @@
+"""The blind spot: how large the full KL can be, whatever the shape of the error.
+
+For any floor ε > 0, ln(q/p) = ln(q/(p + ε)) + ln(1 + ε/p), and ln x ≤ x − 1. So
+
+    KL(q ‖ p) ≤ Σ q (q − p) / (p + ε)  +  E_q[ln(1 + ε/p) − ε/(p + ε)].
+
+The first term is the excess of repeats: two independent draws are the same state x with
+probability q(x)². The second is what states under the floor can hide, since those are too rare to
+repeat. Both are means over the draws. A lower floor hides less, and makes the first term noisier.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from miasuite.comparison.judge.evidence import Evidence
+from miasuite.support.arrays import Floats, Ints
+from miasuite.support.limits import MAX_TRIALS
+
+# A match needs a blind spot of at most this many tolerances.
+TOLERANCES = 20
+# Standard deviations: for a 99% bound, and for a right sampler to stay under it 99 times in 100.
+_SURE = 2.33
+# The floors that are tried, in expected draws.
+_FLOORS = np.geomspace(1e-6, 10, 22)
+# A state that expects fewer draws than this is not counted by itself.
+_COUNTED = 0.5
+# Log probabilities are gathered in steps of this size, to choose a floor or a number of draws.
+_STEP = 0.1
+
+
+@dataclass(frozen=True)
+class BlindSpot:
+    """`kl` is a 99% upper bound on the full KL, in nats, from the draws alone.
+
+    `unresolved` is the share of the draws in states that expect under half a draw.
+    """
+
+    kl: float
+    unresolved: float
+
+
+def blind_spot(log_p: Floats, kind: Ints, evidence: Evidence) -> BlindSpot:
+    """`log_p` is each draw's log probability, and `kind` numbers the distinct draws."""
+    count = len(kind)
+    weights = np.ones(count) if evidence.weights is None else evidence.weights
+    own = np.zeros(kind.max() + 1)
+    own[kind] = log_p
+    totals = np.bincount(kind, weights, len(own)).astype(float)
+    squares, pairs = _squares(kind, weights, evidence.batch)
+    if pairs <= 0:
+        return BlindSpot(np.inf, 1.0)
+
+    # Rare states that come in lumps, by weight or by a chain's stay, are fewer than they look.
+    is_rare = own < np.log(_COUNTED / evidence.effective)
+    rare = float(totals[is_rare].sum())
+    worth = min(evidence.effective, count * rare / squares[is_rare].sum() if rare else np.inf)
+    levels, shares = _gathered(own, totals)
+    floor = min(_FLOORS / worth, key=lambda each: _expected(levels, shares, each, worth, 0.0))
+
+    inverse, seen, hidden = _terms(own, floor)
+    excess = float(((totals**2 - squares) * inverse).sum() / pairs - (totals * seen).sum() / count)
+    variance = evidence.mean((seen + hidden)[kind])[1]
+    variance += 2 * float((totals * seen * inverse).sum()) / count / worth**2
+    bound = _upper(excess, variance, floor, worth) + float((totals * hidden).sum()) / count
+    return BlindSpot(bound, rare / count)
+
+
+def draws_to_close(log_p: Floats, tolerance: float, least: float = 0.0) -> int | None:
+    """About how many independent draws, over `least`, give a right sampler a small enough blind
+    spot; None if that is over the limit on draws. `log_p` is that of a sample."""
+    levels, shares = _gathered(log_p, np.ones(len(log_p)))
+    for size in (step * 10**power for power in range(2, 8) for step in (1, 2, 3, 5)):
+        if least < size <= MAX_TRIALS and _closes(levels, shares, size, tolerance):
+            return int(size)
+    return None
+
+
+def can_close(log_p: Floats, draws: int, tolerance: float) -> bool:
+    """Whether that many independent draws all but surely do so."""
+    return _closes(*_gathered(log_p, np.ones(len(log_p))), draws, tolerance)
+
+
+def _closes(levels: Floats, shares: Floats, draws: float, tolerance: float) -> bool:
+    floor = min(_FLOORS / draws, key=lambda each: _expected(levels, shares, each, draws, 0.0))
+    return _expected(levels, shares, floor, draws, _SURE) <= TOLERANCES * tolerance
+
+
+def _terms(log_p: Floats, floor: float) -> tuple[Floats, Floats, Floats]:
+    """For each state: 1/(p + ε), p/(p + ε), and what it can hide."""
+    inverse = 1 / (np.exp(log_p) + floor)
+    hidden = np.logaddexp(0.0, np.log(floor) - log_p) - floor * inverse
+    return inverse, 1 - floor * inverse, hidden
+
+
+def _upper(excess: float, variance: float, floor: float, draws: float) -> float:
+    """The true excess from which the one seen would be `_SURE` standard deviations short.
+
+    A larger excess has a larger variance, most of all if it lies in repeats under the floor.
+    """
+    half = _SURE**2 * (2 / (draws**2 * floor) + 4 / draws) / 2
+    excess = max(excess, 0.0)  # so that luck never narrows it
+    return float(excess + half + np.sqrt(half**2 + 2 * half * excess + _SURE**2 * variance))
+
+
+def _expected(levels: Floats, shares: Floats, floor: float, draws: float, bad_luck: float) -> float:
+    """A right sampler's bound, if its excess of repeats is `bad_luck` standard deviations."""
+    inverse, seen, hidden = _terms(levels, floor)
+    linear = seen + hidden - (shares * (seen + hidden)).sum()
+    variance = float((shares * (linear**2 / draws + 2 * seen * inverse / draws**2)).sum())
+    excess = bad_luck * np.sqrt(variance)
+    return _upper(excess, variance, floor, draws) + float((shares * hidden).sum())
+
+
+def _gathered(log_p: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    levels, level = np.unique(np.round(log_p / _STEP), return_inverse=True)
+    return levels * _STEP, np.bincount(level, weights) / weights.sum()
+
+
+def _squares(kind: Ints, weights: Floats, batch: Ints | None) -> tuple[Floats, float]:
+    """Each state's pairs that are not independent, being within one draw or one batch; and all the
+    pairs of draws that are. Both are by weight."""
+    kinds = int(kind.max()) + 1
+    if batch is None:
+        owners, sizes, lumps = kind, weights, weights
+    else:
+        visits, visit = np.unique(batch * kinds + kind, return_inverse=True)
+        owners, sizes = visits % kinds, np.bincount(visit, weights).astype(float)
+        lumps = np.bincount(batch, weights).astype(float)
+    squares = np.bincount(owners, sizes**2, kinds).astype(float)
+    return squares, float(len(kind) ** 2 - (lumps**2).sum())

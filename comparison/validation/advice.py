@@ -1,0 +1,254 @@
+"""Advice in plain words: where the error is, its likely cause, and what to do next."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from miasuite.comparison.judge.dependence import COPIES
+from miasuite.comparison.judge.guards import PASS
+from miasuite.comparison.judge.verdict import (
+    DEPENDENT_DRAWS,
+    FALSE_LOG_Q,
+    MISMATCH,
+    POOR_MIXING,
+    TOO_MANY_STATES,
+    UNEVEN_WEIGHTS,
+    UNSETTLED,
+    Judgement,
+)
+from miasuite.comparison.validation import suspects
+from miasuite.comparison.validation.details import Share
+from miasuite.comparison.validation.explanation import Progress, percent
+from miasuite.comparison.validation.suspects import Fault
+from miasuite.models.specification import Specification
+from miasuite.support.limits import MAX_CYCLES, MAX_DRAWN, MAX_TRIALS
+
+# How the labels start that are prose, and no name of the model's.
+_PROSE = ("a state ", "one of ", "the string ")
+_TO_CHECK = {
+    suspects.TEMPERATURE: "what the sampler's log probabilities are divided by",
+    suspects.PRIOR: "the sampler's word biases",
+    suspects.LETTER_NOISE: "the sampler's weights between words and letters",
+    suspects.FEATURE_NOISE: "the sampler's weights from features to letters",
+    suspects.FACTOR: "that factor in the sampler",
+    suspects.WORD_SHARES: "the sampler's word biases, and whether longer trials change the shares",
+    suspects.LOST_MODE: "whether the sampler can start in those states or move to them",
+    suspects.STOPPED_EARLY: "whether longer trials change the shares",
+    suspects.IMPOSSIBLE_STATE: "the sampler's start and indices, and how it treats probability 0",
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    """`changes` are the options with which the same call takes the step, if it can."""
+
+    text: str
+    changes: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    """What a step depends on beside the judgement. `is_run` says that the call ran the sampler, so
+    that it can run it again. `standard` is the specification, if the model is the standard one."""
+
+    progress: Progress
+    is_run: bool
+    columns: int
+    standard: Specification | None
+
+
+def advise(
+    judgement: Judgement, gaps: list[Share], faults: list[Fault], case: Case
+) -> tuple[str, Step]:
+    """The whole advice for a result that is not a match, and the step with which it ends."""
+    # The largest gap, and the largest the other way, which says where the draws went instead.
+    opposite = [
+        each
+        for each in gaps
+        if (each.sampler > each.reference) != (gaps[0].sampler > gaps[0].reference)
+    ]
+    said = [_gap(each) for each in gaps[:1] + opposite[:1]]
+    if faults and faults[0].kind == suspects.IMPOSSIBLE_STATE:
+        said = []
+    step = _step(judgement, faults, case)
+    return " ".join(filter(None, [*said, _cause(judgement, faults), step.text])), step
+
+
+def _gap(gap: Share) -> str:
+    drawn, expected = percent(gap.sampler, gap.reference), percent(gap.reference, gap.sampler)
+    subject = gap.label[0].upper() + gap.label[1:] if gap.label.startswith(_PROSE) else gap.label
+    if not gap.sampler:
+        return f"{subject} is never drawn, and should be {expected} of the draws."
+    return f"{subject} is drawn {drawn} of the time, and should be {expected}."
+
+
+def _cause(judgement: Judgement, faults: list[Fault]) -> str:
+    if not faults:
+        is_wrong = judgement.verdict == MISMATCH and judgement.cause not in (UNSETTLED, POOR_MIXING)
+        return "None of the usual faults was found to explain it." * is_wrong
+    first = faults[0]
+    if first.kind == suspects.IMPOSSIBLE_STATE:
+        share = percent(first.estimate or 0)
+        return f"Impossible states make up {share} of the draws, such as {first.where}."
+    if first.kind == suspects.PERIODIC_CHAIN:
+        return (
+            f"The chain is periodic: it returns to a state only after a multiple of "
+            f"{first.estimate:,.0f} steps."
+        )
+    share = f"{min(first.explains or 0, 0.99):.0%} of the measured KL"
+    if len(faults) == 1:
+        return f"The likely cause is {_fault(first)}. That explains {share}."
+    return f"These draws cannot tell {', from '.join(map(_fault, faults))}. Each explains {share}."
+
+
+def _fault(fault: Fault) -> str:
+    value, scale = fault.estimate, fault.scale
+    scaled = "" if scale is None else f", at about {scale:.3g} times its weight"
+    if fault.kind == suspects.TEMPERATURE:
+        return f"a wrong temperature, of about {value:.3g}"
+    if fault.kind == suspects.PRIOR:
+        return (
+            f"a wrong prior, the model's raised to a power of about {round(scale or 0, 2) + 0.0:g}"
+        )
+    if fault.kind in (suspects.LETTER_NOISE, suspects.FEATURE_NOISE):
+        name = f"wrong {fault.kind.replace('_', ' ')}"
+        return (
+            name + scaled
+            if value is None
+            else f"{name}, a reliability of about {_reliability(value)}"
+        )
+    if fault.kind == suspects.FACTOR:
+        return f"one wrong factor, {fault.where}{scaled}"
+    if fault.kind == suspects.LOST_MODE:
+        return f"a lost mode, with {percent(value or 0)} of the posterior: {fault.where}"
+    if fault.kind == suspects.STOPPED_EARLY:
+        return f"trials stopped early, as the MIA network is after about {value:,.0f} cycles"
+    return "in the choice of words alone, as from a wrong prior or trials that have not settled"
+
+
+def _reliability(value: float) -> float:
+    """With three digits of its distance from 1."""
+    return round(1 - float(f"{1 - value:.3g}"), 12)
+
+
+def _step(judgement: Judgement, faults: list[Fault], case: Case) -> Step:
+    cause, progress = judgement.cause, case.progress
+    if progress.wall:
+        return Step(
+            f"Longer runs cannot help. If one of {progress.wall} follows from the others, declare "
+            "it with pm.Deterministic. Otherwise judge the draws of a sampler that changes them "
+            "together."
+        )
+    if faults and faults[0].kind == suspects.PERIODIC_CHAIN:
+        return Step("Give each step a chance of leaving the state as it is, which ends the period.")
+    if cause == UNSETTLED and not faults:
+        return _longer(case)
+    if cause == DEPENDENT_DRAWS:
+        if judgement.dependence and judgement.dependence.kind == COPIES:
+            return Step("Give each chain a seed of its own.")
+        return Step("Add a `chain` column to say which chains they are, or restart for each draw.")
+    if cause == UNEVEN_WEIGHTS:
+        return Step("Use a proposal that is nearer the posterior, or has heavier tails.")
+    if cause == FALSE_LOG_Q:
+        return Step(
+            "Give the normalised log probability of just what the draws hold, or no `log_q`."
+        )
+    if cause == TOO_MANY_STATES:
+        return _ways_on(judgement, case)
+    if judgement.verdict == MISMATCH and (faults or cause != POOR_MIXING):
+        return _mend(judgement, faults, case)
+    if cause == POOR_MIXING and judgement.diagnostics and not judgement.diagnostics.mixed:
+        return Step(
+            "Restart the sampler for each draw, or run many longer chains from different states; "
+            "if the shares stay off, its update is wrong."
+        )
+    return _more_draws(judgement, case)
+
+
+def _longer(case: Case) -> Step:
+    progress = case.progress
+    cycles = progress.cycles_needed or progress.estimate or 10 * (progress.cycles or 1)
+    if not (progress.cycles or 0) < min(cycles, MAX_CYCLES) or (
+        progress.cycles_needed is None and progress.searched >= MAX_CYCLES
+    ):
+        return Step("No run within the limit is long enough; try a warmer or a noisier model.")
+    cycles = min(max(cycles, 0 if progress.cycles_needed else progress.searched), MAX_CYCLES)
+    verb = "Run each trial for" if progress.cycles_needed else "Try trials of"
+    return Step(f"{verb} {cycles:,} cycles.", {"cycles": cycles} if case.is_run else None)
+
+
+def _can_draw(draws: int | None, case: Case) -> bool:
+    return draws is not None and draws <= MAX_TRIALS and draws * case.columns <= MAX_DRAWN
+
+
+def _ways_on(judgement: Judgement, case: Case) -> Step:
+    progress, needed = case.progress, judgement.draws_needed
+    local = "ask only about likely states and small groups of unknowns, with `--scope local`"
+    if progress.cycles_to_meet:
+        text = f"Run each trial for {progress.cycles_to_meet:,} cycles, or else {local}."
+        return Step(text, {"cycles": progress.cycles_to_meet})
+    ways = (
+        [] if progress.is_own else ["give `log_q`, the sampler's own log probability of each draw"]
+    )
+    if is_enough := _can_draw(needed, case):
+        ways.append(f"take about {needed:,} draws")
+    text = ", or ".join([*ways, local])
+    changes = {"trials": needed} if is_enough and case.is_run else {"scope": "local"}
+    return Step(f"To go on, {text}.", changes)
+
+
+def _more_draws(judgement: Judgement, case: Case) -> Step:
+    needed = judgement.draws_needed
+    text = f"Take about {needed:,} draws, which would decide." if needed else ""
+    if not needed:
+        needed = 10 * judgement.draws
+        text = f"Take ten times the draws, {needed:,}, or give a `log_q`, to measure the error."
+    if not _can_draw(needed, case):
+        return Step(
+            f"It would take about {needed:,} draws, which is over the limit. Give a `log_q`, a "
+            "sampler whose draws are worth more, or a larger `--tolerance`."
+        )
+    if judgement.is_beyond_draws:
+        text += " The states are so many that a match will also need a `log_q` or `--scope local`."
+    return Step(text, {"trials": needed} if case.is_run else None)
+
+
+def _mend(judgement: Judgement, faults: list[Fault], case: Case) -> Step:
+    if faults:
+        checked = ", and ".join(dict.fromkeys(_TO_CHECK[each.kind] for each in faults))
+        changes = None if case.is_run or len(faults) > 1 else _as_option(faults[0], case.standard)
+        test = " To test this cause, judge the same draws against it." if changes else ""
+        return Step(f"Check {checked}.{test}", changes)
+    if judgement.repeats and judgement.surest_kl is judgement.repeats.kl:
+        return Step(
+            "Check whether the sampler replays stored states, or has too few random bits. If the "
+            "draws were resampled, give them as they were before, with their weights."
+        )
+    if judgement.quantiles and judgement.checks["goodness"] == PASS != judgement.quantiles.outcome:
+        return Step(
+            "Check whether runs under different settings were pooled, and judge each alone."
+        )
+    return Step(
+        "Check how the sampler draws what is off, on the smallest case that still shows it, and "
+        "that it has the same model as the reference."
+    )
+
+
+def _as_option(fault: Fault, standard: Specification | None) -> dict[str, Any] | None:
+    """The model option under which the draws should match."""
+    value = fault.estimate
+    if standard is None or value is None:
+        return None
+    if fault.kind == suspects.STOPPED_EARLY:
+        return {"cycles": int(value)}
+    if fault.kind == suspects.TEMPERATURE:
+        return {"temperature": float(f"{value:.4g}")}
+    if standard.has_nonword:  # whose own weights no option scales
+        return None
+    if fault.kind == suspects.PRIOR and standard.prior.name == "frequency":
+        return {"prior": f"power:{max(round(value, 3), 0.0) + 0.0:g}"}
+    if (
+        fault.kind in (suspects.LETTER_NOISE, suspects.FEATURE_NOISE)
+        and 0 < _reliability(value) < 1
+    ):
+        return {fault.kind.replace("noise", "reliability"): _reliability(value)}
+    return None

@@ -1,0 +1,204 @@
+"""Why the draws are off. A fault is named only if, with it allowed for, little error is left."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit, logit
+
+from miasuite.comparison.draws.running import Target
+from miasuite.comparison.judge.dependence import PERIODIC
+from miasuite.comparison.judge.guards import PASS
+from miasuite.comparison.judge.protocols import Drawn, Law
+from miasuite.comparison.judge.verdict import LOCAL, MISMATCH, UNEVEN_WEIGHTS, Judgement, judge
+from miasuite.comparison.settling.law import exact_settling
+from miasuite.comparison.validation.suspects import (
+    FACTOR,
+    FEATURE_NOISE,
+    IMPOSSIBLE_STATE,
+    LETTER_NOISE,
+    LOST_MODE,
+    PERIODIC_CHAIN,
+    PRIOR,
+    TEMPERATURE,
+    WORD_SHARES,
+    Fault,
+    Suspect,
+    Suspects,
+    entries,
+    most_distinct,
+)
+from miasuite.comparison.validation.tally import Tally
+from miasuite.models.draws import NamedDraws
+from miasuite.models.exact.partition import state_label
+from miasuite.models.exact.posterior import Exact
+from miasuite.models.exact.reference import Reference
+from miasuite.models.exact.tables import Factor, Tables, split_states
+from miasuite.support.limits import DEFAULT_MAX_CYCLES
+
+# The share of the measured KL that a fault must explain, and the log likelihood by which it must
+# beat another that is to go unnamed.
+_ENOUGH, _MARGIN = 0.9, 5.0
+_FEWEST_DRAWS, _MOST_ENTRIES, _MOST_NAMED = 200, 10_000_000, 3
+# Longer displays take too long to settle exactly, for the sake of one suspect.
+_SETTLED_LENGTH = 4
+# The share of the draws that may stray into a region which is still called lost.
+_STRAYS = 1e-4
+
+
+def faults_of(
+    target: Target, tally: Tally, judgement: Judgement, tolerance: float, rng: np.random.Generator
+) -> list[Fault]:
+    """None, one, or a few that these draws cannot tell apart."""
+    if judgement.dependence and judgement.dependence.kind == PERIODIC:
+        return [Fault(PERIODIC_CHAIN, estimate=judgement.dependence.lag)]
+    if judgement.verdict != MISMATCH or judgement.cause == UNEVEN_WEIGHTS:
+        return []
+    tables = _tables(target)
+    if np.isneginf(tally.log_p).any():
+        return [_impossible(tables, tally)]
+    chains = judgement.diagnostics
+    step = max(1, round(chains.draws / chains.ess)) if chains else 1
+    step = max(step, 1 + (len(tally.distinct) - 1) // max(most_distinct(tables, tally.given), 1))
+    if step > 1:
+        count = len(tally.kind)
+        worth = tally.effective * (count / chains.ess if chains else 1) / step
+        tally = Tally.of(target.law, tally.draws, worth, rng, step)
+    if tally.effective < _FEWEST_DRAWS or entries(tables) > _MOST_ENTRIES:
+        return []
+
+    best, *rivals = _best(target, tables, tally, tolerance)
+    gain = best.gain - best.cost / tally.effective
+    share = _explained(gain, best.law(), tally.draws, tolerance, rng)
+    if share < _ENOUGH:
+        return _lost_region(tally, tolerance, rng)
+    return [_in_own_units(replace(each.fault, explains=share), target) for each in (best, *rivals)]
+
+
+def _best(target: Target, tables: Tables, tally: Tally, tolerance: float) -> list[Suspect]:
+    """The likeliest suspect, and then any that is about as likely and says something else."""
+    has_words = not isinstance(target, Exact)
+    suspects = Suspects(tables, tally, has_words)
+
+    def score(each: Suspect) -> float:
+        return each.gain * tally.effective - each.cost
+
+    found = [e for e in suspects if e.fault.kind != TEMPERATURE or (e.fault.scale or 0) > 0]
+    is_in_words = max(found, key=score).fault.kind in (PRIOR, WORD_SHARES, LOST_MODE)
+    if (
+        is_in_words
+        and 0 in tally.given
+        and isinstance(target, Reference)
+        and target.display.length <= _SETTLED_LENGTH
+        and (settling := exact_settling(target))
+        and (last := settling.first_cycle_below(tolerance, DEFAULT_MAX_CYCLES))
+    ):
+        found.append(suspects.stopped_early(settling, last))
+
+    best, *others = sorted(found, key=score, reverse=True)
+    named = {(best.fault.kind, best.scope): best}
+    for each in (each for each in others if score(each) > score(best) - _MARGIN):
+        # A free table, or a part of a word model's term, can mimic what a simpler fault does.
+        is_within = best.is_table and {*best.scope} < {*each.scope}
+        is_mimic = is_within or (each.is_table and not best.is_table)
+        if not is_mimic and not (has_words and each.fault.kind == FACTOR != best.fault.kind):
+            named.setdefault((each.fault.kind, each.scope), each)
+    return list(named.values())[:_MOST_NAMED]
+
+
+def _explained(
+    gain: float, law: Law, draws: Drawn, tolerance: float, rng: np.random.Generator
+) -> float:
+    """The gain, as a share of itself and the error that is still found against the changed law."""
+    if gain <= tolerance:
+        return 0.0
+    after = judge(law, draws, tolerance, rng, LOCAL)
+    left = [after.kl.estimate, after.surest_kl.estimate * (after.surest_kl.lower > 0)]
+    if after.fine and after.fine.outcome != PASS:
+        left.append(after.fine.estimate)
+    return gain / (gain + max(left))
+
+
+def _lost_region(tally: Tally, tolerance: float, rng: np.random.Generator) -> list[Fault]:
+    """A mode that no one value marks: the states beyond all the draws, in the direction in which
+    the marginals fall short. It explains the mismatch if exact draws from it mend the others."""
+    law, count = tally.law, len(tally.kind)
+    if tally.weights is not None:
+        return []
+    short = {column: law.marginals[column] - tally.table((column,)) for column in tally.given}
+
+    def depth(states: np.ndarray) -> np.ndarray:
+        return np.asarray(sum(each[states[:, column]] for column, each in short.items()))
+
+    edge = np.quantile(depth(tally.states), 1 - _STRAYS, method="higher") + 1e-9
+    exact = law.draw_states(count, rng)
+    is_lost = depth(exact) > edge
+    share = float(is_lost.mean())
+    if not 20 * _STRAYS < share < 0.99:
+        return []
+    mended = np.where(is_lost[:, None], exact, tally.states[rng.permutation(count)])
+    variables = dict.fromkeys(law.columns[column].variable for column in tally.given)
+    draws = NamedDraws(split_states(variables, mended))
+    # The error that is left lies among the sampler's own draws, which were diluted.
+    explained = _explained(-np.log1p(-share) * (1 - share), law, draws, tolerance, rng)
+    marks = sorted(short, key=lambda column: -short[column].max())[:_MOST_NAMED]
+    label = state_label([law.columns[c] for c in marks], [int(short[c].argmax()) for c in marks])
+    fault = Fault(LOST_MODE, f"the states around {label}", estimate=share, explains=explained)
+    return [fault] * (explained >= _ENOUGH)
+
+
+def _impossible(tables: Tables, tally: Tally) -> Fault:
+    is_impossible = np.isneginf(tally.log_p)
+    state = tally.distinct[np.where(is_impossible, tally.shares, -1.0).argmax()]
+    where = tally.label(state)
+    for name, factors in tables.terms.items():
+        for each in (each for each in factors if {*each.scope} <= {*tally.given}):
+            if np.isneginf(each.at(state[None])).all():
+                columns = [tables.columns[column] for column in each.scope]
+                label = state_label(columns, state[list(each.scope)].tolist())
+                where = f"{label}, which `{name}` rules out"
+    return Fault(IMPOSSIBLE_STATE, where, estimate=float(tally.shares[is_impossible].sum()))
+
+
+def _tables(target: Target) -> Tables:
+    """The terms of the target's law, each over the temperature."""
+    if isinstance(target, Exact):
+        return target.tables
+    if isinstance(target, Reference):
+        factors, positions = target.factors, range(target.display.length)
+        terms = {
+            "word": [Factor((0,), factors.word)],
+            "letters": [Factor((0, 1 + p), factors.letter[factors.rows[:, p]]) for p in positions],
+            "features": [Factor((1 + p,), target.bottom_up[p]) for p in positions],
+        }
+        tables = Tables(target.law.variables, terms)
+    else:
+        tables = target.tables
+    temperature = target.specification.temperature
+    scaled = {
+        name: [Factor(scope, table / temperature) for scope, table in each]
+        for name, each in tables.terms.items()
+    }
+    return replace(tables, terms=scaled)
+
+
+def _in_own_units(fault: Fault, target: Target) -> Fault:
+    """A scale as the temperature, the prior's exponent or the reliability that it stands for."""
+    if fault.scale is None:
+        return fault
+    if fault.kind == TEMPERATURE:
+        own = 1.0 if isinstance(target, Exact) else target.specification.temperature
+        return replace(fault, estimate=own / fault.scale)
+    if not isinstance(target, Reference):
+        return fault
+    specification = target.specification
+    others = np.log(len(specification.font.letters) - 1)
+    estimates = {
+        PRIOR: fault.scale,
+        LETTER_NOISE: expit(
+            fault.scale * (logit(specification.letter_reliability) + others) - others
+        ),
+        FEATURE_NOISE: expit(fault.scale * logit(specification.feature_reliability)),
+    }
+    return (
+        replace(fault, estimate=float(estimates[fault.kind])) if fault.kind in estimates else fault
+    )
