@@ -2,7 +2,7 @@
 
 python benchmarks/judge.py [REPEATS [PART...]]
 
-The parts are right, wrong, coverage, noise and full.
+The parts are displays, right, wrong, coverage, noise and full.
 """
 
 import sys
@@ -100,6 +100,22 @@ def noisy(law: JointLaw, kl: float) -> JointLaw:
     return at(brentq(lambda sd: at(sd)[1] - kl, 0, 40, rtol=0.002))[0] if kl else law
 
 
+def by_display(references: list[Reference], repeats: int) -> None:
+    """Exact draws on each display, and on the last with enough of them to close its blind spot."""
+
+    def row(reference: Reference, count: int, scope: str, repeats: int) -> list[object]:
+        law = reference.law
+        found = [judge(law, law.draw(count, rng), TOLERANCE, rng, scope) for _ in range(repeats)]
+        tally, spots = Counter(j.verdict for j in found), [j.blind_spot.kl for j in found]
+        head = [f"`{reference.display.text}`", f"{count:,}", scope]
+        return [*head, *(tally[each] for each in VERDICTS), f"{np.median(spots):.2g}"]
+
+    cases = [(reference, 100_000, "full", repeats) for reference in references]
+    cases += [(references[-1], 100_000, "local", repeats)]
+    cases += [(references[-1], 500_000, "full", repeats // 3)]
+    print_table(["display", "draws", "scope", *VERDICTS, "blind spot"], starmap(row, cases))
+
+
 def noise_curve(references: list[Reference], repeats: int) -> None:
     """Each repeat has noise of its own."""
     kls = (0.001, 0.002, 0.004, 0.008, 0.016)
@@ -112,10 +128,9 @@ def noise_curve(references: list[Reference], repeats: int) -> None:
                 judge(law, noisy(law, kl).draw(100_000, rng), TOLERANCE, rng) for _ in range(count)
             )
             cells.append(f"{sum(each.verdict == 'match' for each in found)} of {count}")
-        spot = judge(law, law.draw(100_000, rng), TOLERANCE, rng).blind_spot
-        return [f"`{reference.display.text}`", *cells, f"{spot.kl:.2g}"]
+        return [f"`{reference.display.text}`", *cells]
 
-    print_table(["display", *(f"KL {kl}" for kl in kls), "blind spot"], map(row, references))
+    print_table(["display", *(f"KL {kl}" for kl in kls)], map(row, references))
 
 
 def full_coverage(references: list[Reference], repeats: int) -> None:
@@ -234,6 +249,8 @@ def main(repeats: int, parts: list[str]) -> None:
         span = f"{counts[0]:,}" + (f" to {counts[-1]:,}" if counts[1:] else "")
         return [name, span, *(tally[each] for each in VERDICTS)]
 
+    if "displays" in parts:
+        by_display(references[:9], repeats * 3 // 10)
     for part in (part for part in parts if part in tables):
         print_table(["sampler", "draws", *VERDICTS], starmap(row, tables[part]))
     if "coverage" in parts:
@@ -251,4 +268,4 @@ def main(repeats: int, parts: list[str]) -> None:
 
 if __name__ == "__main__":
     repeats, *parts = sys.argv[1:] or ["1000"]
-    main(int(repeats), parts or ["right", "wrong", "coverage", "noise", "full"])
+    main(int(repeats), parts or ["displays", "right", "wrong", "coverage", "noise", "full"])

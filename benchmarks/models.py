@@ -3,7 +3,8 @@
 python benchmarks/models.py [--repeats N]
 
 MIASUITE_NETWORKS names a folder with asia.bif, child.bif, insurance.bif and alarm.bif, from the
-bnlearn repository. With --repeats it measures the judge's error rates on them, on simulated draws.
+bnlearn repository. With --repeats it measures the error rates of a local verdict on them, and on
+hepar2.bif and andes.bif, on simulated draws.
 """
 
 import argparse
@@ -29,12 +30,14 @@ from peers import run_jags
 
 import miasuite
 from miasuite.comparison.draws.running import pool_network
-from miasuite.comparison.judge.verdict import judge
+from miasuite.comparison.judge.verdict import LOCAL, judge
 from miasuite.models.draws import NamedDraws
 from miasuite.models.exact.factors import without_c_compiler
 from miasuite.network.sampling import run_pools
 
 NETWORKS = ("asia", "child", "insurance", "alarm")
+# These take too long to read for a benchmark of speed.
+LARGER = ("hepar2", "andes")
 FOLDER = Path(os.environ.get("MIASUITE_NETWORKS", "networks"))
 # Each node's parents, and its table with an axis for each of them and then its own.
 Nodes = dict[str, tuple[list[str], np.ndarray]]
@@ -171,7 +174,7 @@ def verdict_row(name: str, repeats: int) -> list[str]:
         for _ in range(count):
             draws = source.draw(100_000, rng)
             draws = {key: rng.permutation(each) if apart else each for key, each in draws.items()}
-            verdicts[judge(right.law, NamedDraws(draws), 0.001, rng).verdict] += 1
+            verdicts[judge(right.law, NamedDraws(draws), 0.001, rng, LOCAL).verdict] += 1
         return verdicts
 
     draws, few = wrong.draw(100_000, rng), max(1, repeats // 10)
@@ -194,6 +197,7 @@ def main() -> None:
         print("The Bayesian networks are left out: name their folder in MIASUITE_NETWORKS.")
     if repeats:
         header = ["network", "exact: match / mismatch", "marginals alone: mismatch"]
+        found += [name for name in LARGER if (FOLDER / f"{name}.bif").exists()]
         rows = (verdict_row(name, repeats) for name in found)
         print_table([*header, "one table changed: mismatch"], rows)
         return

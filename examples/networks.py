@@ -35,7 +35,7 @@ def hidden_markov(steps: int = 20) -> pm.Model:
 def ising(side: int = 6, coupling: float = 0.3) -> pm.Model:
     """A square grid of spins, in which neighbours tend to agree."""
     with pm.Model() as model:
-        spin = 2 * pm.Bernoulli("up", 0.5, shape=(side, side)) - 1
+        spin = 2 * pm.Bernoulli("up", np.full((side, side), 0.5)) - 1
         pm.Potential("right", coupling * spin[:, :-1] * spin[:, 1:])
         pm.Potential("down", coupling * spin[:-1] * spin[1:])
     return model

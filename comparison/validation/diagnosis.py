@@ -69,8 +69,11 @@ def faults_of(
     best, *rivals = _best(target, tables, tally, tolerance)
     gain = best.gain - best.cost / tally.effective
     share = _explained(gain, best.law(), tally.draws, tolerance, rng)
-    if share < _ENOUGH:
-        return _lost_region(tally, tolerance, rng)
+    # Where one unknown all but marks a mode, a factor on it all but mimics the mode's loss.
+    if share < _ENOUGH or best.fault.kind == FACTOR:
+        lost = _lost_region(tally, tolerance, rng)
+        if share < _ENOUGH or any((each.explains or 0) > share for each in lost):
+            return lost
     return [_in_own_units(replace(each.fault, explains=share), target) for each in (best, *rivals)]
 
 
@@ -115,7 +118,7 @@ def _explained(
     left = [after.kl.estimate, after.surest_kl.estimate * (after.surest_kl.lower > 0)]
     if after.fine and after.fine.outcome != PASS:
         left.append(after.fine.estimate)
-    return gain / (gain + max(left))
+    return float(gain / (gain + max(left)))
 
 
 def _lost_region(tally: Tally, tolerance: float, rng: np.random.Generator) -> list[Fault]:
@@ -143,7 +146,7 @@ def _lost_region(tally: Tally, tolerance: float, rng: np.random.Generator) -> li
     marks = sorted(short, key=lambda column: -short[column].max())[:_MOST_NAMED]
     label = state_label([law.columns[c] for c in marks], [int(short[c].argmax()) for c in marks])
     fault = Fault(LOST_MODE, f"the states around {label}", estimate=share, explains=explained)
-    return [fault] * (explained >= _ENOUGH)
+    return [fault] if explained >= _ENOUGH else []
 
 
 def _impossible(tables: Tables, tally: Tally) -> Fault:

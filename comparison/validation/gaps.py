@@ -18,7 +18,7 @@ _SHOWN, _FROM_ONE_VIEW = 6, 3
 _BEYOND_CHANCE = 7.0
 # A single unknown is easier to grasp, so it comes before a joint event with this much more KL.
 _SIMPLER = 2.0
-_LOW, _MISSED = 1e-300, 10.0
+_LOW, _NEVER, _MISSED = 1e-300, -1e100, 10.0
 
 _View = tuple[Floats, Floats, Callable[[int], str], float]
 
@@ -30,7 +30,7 @@ def gaps(tally: Tally, judgement: Judgement) -> list[Share]:
     found: list[tuple[float, str, float, float]] = []
     for log_p, q, label, weight in views:
         looked = np.flatnonzero((q > 0) | (log_p > -np.log(worth)))
-        kl = binary_kl(np.minimum(q[looked], 1.0), np.maximum(log_p[looked], -1e300))
+        kl = binary_kl(np.minimum(q[looked], 1.0), np.maximum(log_p[looked], _NEVER))
         # Of two values, the one says what the other does.
         for i in np.argsort(-kl.round(12), kind="stable")[: _FROM_ONE_VIEW if len(q) > 2 else 1]:
             if kl[i] > least and CUT not in (said := label(int(looked[i]))):
@@ -58,7 +58,7 @@ def overdrawn(tally: Tally) -> Share | None:
     is_over = (q > np.exp(log_p)) & ((np.bincount(tally.kind) > 1) | np.isneginf(log_p))
     if not is_over.any():
         return None
-    worst = int(np.where(is_over, binary_kl(q, np.maximum(log_p, -1e300)), -1.0).argmax())
+    worst = int(np.where(is_over, binary_kl(q, np.maximum(log_p, _NEVER)), -1.0).argmax())
     label = tally.label(tally.distinct[worst])
     return _share(label, np.exp(log_p[worst]), q[worst], tally.effective)
 

@@ -66,8 +66,9 @@ def _cut(marginal: Floats) -> float:
 
 
 def _ranks(conditional: Conditional, states: Ints, rng: np.random.Generator) -> Floats:
-    p, drawn = np.exp(conditional.table), tuple(states[:, each] for each in conditional.scope)
-    return np.asarray(p.cumsum(axis=-1)[drawn] - rng.random(len(states)) * p[drawn])
+    p = np.exp(conditional.table)
+    drawn = np.ravel_multi_index(tuple(states[:, each] for each in conditional.scope), p.shape)
+    return np.asarray(p.cumsum(axis=-1).take(drawn) - rng.random(len(states)) * p.take(drawn))
 
 
 def _most_dependent(bits: Bools) -> tuple[int, int]:

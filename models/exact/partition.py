@@ -69,7 +69,7 @@ def state_label(columns: Sequence[Column], values: Sequence[int]) -> str:
         return label if is_word else f"`{column.name}` = {label}"
 
     parts = [one(*each) for each in pairs[:_NAMED]] + [CUT] * (len(pairs) > _NAMED)
-    first, *others = parts + [f"the string {spelt}"] * bool(spelt)
+    first, *others = parts + [f"the {'letters' if parts else 'string'} {spelt}"] * bool(spelt)
     return " with ".join(filter(None, [first, ", ".join(others)]))
 
 
@@ -108,6 +108,10 @@ def distinct_rows(table: Ints) -> tuple[Ints, Ints, Ints]:
         if (int(key.max(initial=0)) + 1) * size >= 2**63:
             key = np.unique(key, return_inverse=True)[1]
         key = key * size + column
+    if 0 < (span := int(key.max(initial=-1)) + 1) <= len(key):  # so few that counting beats sorting
+        counts, first = np.bincount(key), np.full(span, len(key))
+        np.minimum.at(first, key, np.arange(len(key)))
+        return first[counts > 0], ((counts > 0).cumsum() - 1)[key], counts[counts > 0]
     _, first, which, counts = np.unique(
         key, return_index=True, return_inverse=True, return_counts=True
     )

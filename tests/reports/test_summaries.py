@@ -40,7 +40,8 @@ def test_a_long_validation_is_cut_and_keeps_its_conclusion():
     text = str(type(one)(one.results * 50, one.provenance))
     assert "38 more rows" in text
     assert len(text.splitlines()) < 45
-    assert text.endswith("0 of 50 match, at a tolerance of 0.001 nats.")
+    assert "0 of 50 match, at a tolerance of 0.001 nats." in text
+    assert text.endswith(one.results[0].advice)
 
 
 def test_a_summary_repeats_the_warnings():

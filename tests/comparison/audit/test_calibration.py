@@ -87,8 +87,8 @@ def test_power_catches_every_fault_and_spares_exact_draws(cli):
     exact, *faults, extra = outcome.json["records"]
     assert (exact["mismatch"], extra["sampler"], extra["mismatch"]) == (0, "exact", 0)
     assert [fault["mismatch"] for fault in faults[:13]] == [1] * 13
-    assert [fault["match"] for fault in faults] == [0] * 18
-    assert [fault["caught_by"]["dependence"] for fault in faults] == [0] * 16 + [1] * 2
+    assert [fault["match"] for fault in faults] == [0] * 20
+    assert [fault["caught_by"]["dependence"] for fault in faults] == [0] * 18 + [1] * 2
     (marginals,) = (fault["caught_by"] for fault in faults if "marginals" in fault["sampler"])
     assert (marginals["kl"], marginals["word_marginal"], marginals["letter_marginals"]) == (1, 0, 0)
     smallest = [row["smallest_kl"] for row in outcome.json["sensitivity"]]

@@ -138,11 +138,9 @@ def test_assert_matches_posterior_names_the_worst_states():
         ), letters
 
     assert miasuite.assert_matches_posterior(right, "MAVE").verdict == "match"
-    with pytest.raises(
-        AssertionError, match=r"(?s)wrong_distribution.*word MAKE, letters MAVE: 0 drawn"
-    ):
+    with pytest.raises(AssertionError, match=r"(?s)wrong_distribution.*MAKE is never drawn"):
         miasuite.assert_matches_posterior(never_make, "MAVE")
-    with pytest.raises(AssertionError, match="inconclusive"):
+    with pytest.raises(AssertionError, match=r"(?s)inconclusive.*with `trials=\d+`"):
         miasuite.assert_matches_posterior(right, "MAVE", trials=100)
 
 

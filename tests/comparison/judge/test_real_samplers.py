@@ -59,10 +59,12 @@ def test_an_error_the_size_of_the_blind_spot_is_caught(rng):
 
 
 def test_a_match_states_its_blind_spot(rng):
-    clear, blank = (miasuite.check(d, reference_of(d).draw(100_000, rng)) for d in ("TIME", "____"))
-    assert (clear.verdict, blank.verdict) == ("match", "match")
+    clear, hidden = (
+        miasuite.check(d, reference_of(d).draw(100_000, rng)) for d in ("TIME", "_A_E")
+    )
+    assert (clear.verdict, hidden.verdict, hidden.rests_on) == ("match", "match", "draws")
     assert "could have missed" in clear.explanation
-    assert 0.001 < clear.blind_spot.kl < blank.blind_spot.kl
+    assert 0 < clear.blind_spot.kl < hidden.blind_spot.kl < 0.02
 
 
 @pytest.mark.parametrize("display", ["MAVE", "_A_E"])

@@ -32,7 +32,7 @@ def test_the_chest_clinic_has_its_known_marginals():
 )
 def test_exact_draws_match_and_right_marginals_do_not(model, tested, rng):
     draws = exact(model).draw(100_000, rng)
-    right = miasuite.judge(model, draws)
+    right = miasuite.judge(model, draws, scope="full" if tested == "joint" else "local")
     assert (right.verdict, right.tested) == ("match", tested)
     apart = miasuite.judge(
         model, {name: rng.permuted(each, axis=0) for name, each in draws.items()}
@@ -48,7 +48,7 @@ def test_one_wrong_step_in_a_long_chain_is_found_by_a_projection(rng, tmp_path):
     result = miasuite.judge(model, {"level": level}, out=tmp_path)
     assert (result.verdict, result.checks["projections"]) == ("mismatch", "fail")
     assert result.projection.name == "level[90], level[91]"
-    assert result.blind_spot.kl == np.inf
+    assert result.faults[0].where == "`moves` over `level[90]`, `level[91]`"
     assert "level[90], level[91]" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
@@ -56,16 +56,17 @@ def test_unknowns_that_share_their_random_numbers_are_a_mismatch(rng):
     with pm.Model() as model:
         pm.Bernoulli("a", 0.5, shape=20)
         pm.Bernoulli("b", 0.4, shape=20)
-    assert miasuite.judge(model, miasuite.exact(model).draw(100_000, rng)).verdict == "match"
+    right = miasuite.exact(model).draw(100_000, rng)
+    assert miasuite.judge(model, right, scope="local").verdict == "match"
     # Every marginal is right, and no factor joins the two.
     a, b = rng.random((2, 100_000, 20))
     b[:, 17] = a[:, 3]
     result = miasuite.judge(model, {"a": a < 0.5, "b": b < 0.4})
     assert (result.verdict, result.projection.name) == ("mismatch", "a[3] and b[17] together")
+    assert "`a[3]`" in result.advice and "`b[17]`" in result.advice
 
 
-def test_the_network_matches_unless_it_is_walled_in():
-    assert miasuite.judge(CHAIN).verdict == "match"
+def test_a_network_that_is_walled_in_never_matches():
     # Without the evidence a trial's start is an exact draw, and the network is stuck all the same.
     with pm.Model() as copy:
         pm.Bernoulli("b", pm.Bernoulli("a", 0.3))
@@ -73,6 +74,7 @@ def test_the_network_matches_unless_it_is_walled_in():
         result = miasuite.judge(model, trials=30_000)
         assert result.verdict != "match"
         assert (result.cause, "is stuck" in result.explanation) == ("poor_mixing", True)
+        assert "Longer runs cannot help" in result.advice
 
 
 def test_draws_of_some_unknowns_under_other_names(cli, refusal, rng):

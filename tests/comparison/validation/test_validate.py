@@ -103,10 +103,10 @@ def test_other_lengths(length, rng):
     assert result.verdict == "match"
 
 
-def test_a_flat_posterior_says_that_the_test_was_coarse():
-    result = miasuite.assert_matches_posterior("exact", "____", prior="uniform")
-    assert result.resolution.pooled > 0.9
-    assert "the test was coarse" in result.explanation
+def test_a_flat_posterior_matches_only_locally():
+    result = miasuite.assert_matches_posterior("exact", "____", prior="uniform", scope="local")
+    assert (result.resolution.pooled > 0.9, result.rests_on) == (True, None)
+    assert "match the posterior locally" in result.explanation
 
 
 def test_the_recorded_command_repeats_the_run_on_any_threads(cli):
