@@ -13,6 +13,7 @@ from miasuite.comparison.judge.verdict import (
     TOO_MANY_STATES,
     UNEVEN_WEIGHTS,
     UNSETTLED,
+    WRONG_DISTRIBUTION,
     Judgement,
 )
 from miasuite.comparison.validation import suspects
@@ -83,8 +84,8 @@ def _gap(gap: Share) -> str:
 
 def _cause(judgement: Judgement, faults: list[Fault]) -> str:
     if not faults:
-        is_wrong = judgement.verdict == MISMATCH and judgement.cause not in (UNSETTLED, POOR_MIXING)
-        return "None of the usual faults was found to explain it." * is_wrong
+        is_wrong = judgement.cause == WRONG_DISTRIBUTION
+        return "No single cause was found that explains it." if is_wrong else ""
     first = faults[0]
     if first.kind == suspects.IMPOSSIBLE_STATE:
         share = percent(first.estimate or 0)

@@ -57,11 +57,10 @@ def faults_of(
     if np.isneginf(tally.log_p).any():
         return [_impossible(tables, tally)]
     chains = judgement.diagnostics
-    step = max(1, round(chains.draws / chains.ess)) if chains else 1
-    step = max(step, 1 + (len(tally.distinct) - 1) // max(most_distinct(tables, tally.given), 1))
+    thinning = max(1, round(chains.draws / chains.ess)) if chains else 1
+    step = max(thinning, -(-len(tally.distinct) // max(most_distinct(tables, tally.given), 1)))
     if step > 1:
-        count = len(tally.kind)
-        worth = tally.effective * (count / chains.ess if chains else 1) / step
+        worth = tally.effective * thinning / step
         tally = Tally.of(target.law, tally.draws, worth, rng, step)
     if tally.effective < _FEWEST_DRAWS or entries(tables) > _MOST_ENTRIES:
         return []

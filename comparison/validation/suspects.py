@@ -107,7 +107,7 @@ class Suspects:
         q, log_p = self._tally.table((0,)), log(self._law.marginals[0])
 
         def gain(cycles: int) -> float:
-            return float(q[q > 0] @ (settling.law(cycles).log_word - log_p)[q > 0])
+            return float((q[q > 0] * (settling.law(cycles).log_word[q > 0] - log_p[q > 0])).sum())
 
         spread = np.unique(np.geomspace(1, last, 30).round().astype(int)).tolist()
         near = spread.index(max(spread, key=gain))
@@ -149,7 +149,7 @@ class Suspects:
             return self._changed([Factor(scope, (scale - 1) * table) for scope, table in direction])
 
         if len(tally.given) == len(self._tables.columns):
-            mean = float(tally.shares @ total_at(direction, tally.distinct))
+            mean = float((tally.shares * total_at(direction, tally.distinct)).sum())
 
             def gain(scale: float) -> float:
                 return (scale - 1) * mean - law(scale).log_total + self._law.log_total
@@ -157,7 +157,8 @@ class Suspects:
             named, rng = named_values(tally), np.random.default_rng(0)
 
             def gain(scale: float) -> float:
-                return float(tally.shares @ (law(scale).completed(named, rng)[2] - tally.log_p))
+                ratios = law(scale).completed(named, rng)[2] - tally.log_p
+                return float((tally.shares * ratios).sum())
 
         scale = _best_scale(gain)
         return Suspect(replace(fault, scale=scale), gain(scale), 0.5, lambda: law(scale))

@@ -57,8 +57,8 @@ def test_the_blind_spot_bounds_the_least_visible_error(chains, rng):
 
 
 def test_the_draws_said_to_close_the_blind_spot_do(rng):
-    law = coins(17)
-    few = judged(law, law.draw_states(90_000, rng), rng)
+    law = miasuite.reference(miasuite.specification(5), "_A___").law
+    few = judged(law, law.draw_states(100_000, rng), rng)
     assert (few.cause, few.draws_needed < 10**6) == ("too_many_states", True)
     assert judged(law, law.draw_states(few.draws_needed, rng), rng).blind_spot.kl <= 0.02
 

@@ -37,12 +37,13 @@ def test_a_spread_out_network_matches_once_its_runs_have_met():
     model = example("hidden_markov", 30)
     result = miasuite.judge(model, **FEWER)
     assert (result.verdict, result.rests_on) == ("match", "coupling")
-    assert result.total_variation_bound < 0.0031 < 0.06 < result.blind_spot.kl
+    assert result.total_variation_bound <= 0.03 < 0.06 < result.blind_spot.kl
 
-    early = miasuite.judge(model, cycles=20, **FEWER)
+    early = miasuite.judge(model, cycles=16, **FEWER)
     assert (early.verdict, early.cause) == ("inconclusive", "too_many_states")
     assert early.total_variation_bound > 0.03
-    assert early.advice.endswith(f"`cycles={result.cycles}`.")
+    assert early.advice.endswith(f"`cycles={early.cycles_needed}`.")
+    assert miasuite.judge(model, cycles=early.cycles_needed, **FEWER).total_variation_bound < 0.0031
 
 
 def test_one_wrong_weight_is_no_posterior_conditional(rng):
