@@ -1,11 +1,16 @@
-"""The one exception for bad input, and the checks on numbers that raise it."""
+"""The exceptions for bad input and for a machine that fails, and the checks on numbers."""
 
+import errno
 import math
 from numbers import Integral, Real
 
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message names the cause and the remedy."""
+
+
+class MachineError(OSError):
+    """A disk or a cluster failed, through no fault of the input. The message says what to do."""
 
 
 class UnexpectedError(Exception):
@@ -16,6 +21,14 @@ def is_interrupt(error: BaseException | None) -> bool:
     """Ctrl-C in compiled code comes out as the cause of one SystemError, or of several."""
     return error is not None and (
         isinstance(error, KeyboardInterrupt) or is_interrupt(error.__cause__)
+    )
+
+
+def is_machine_failure(error: BaseException) -> bool:
+    """Whether memory or the disk gave out, which is no bad input wherever it happens."""
+    failures = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.ENOMEM)
+    return isinstance(error, MemoryError | MachineError) or (
+        isinstance(error, OSError) and error.errno in failures
     )
 
 

@@ -1,4 +1,4 @@
-"""The files of one public call: how its text is read, and that no output replaces an input."""
+"""The files of one public call: how its text is read, and what its outputs may replace."""
 
 import os
 from collections.abc import Callable
@@ -32,6 +32,8 @@ class _Call:
     """
 
     text: TextOptions
+    force: bool
+    arguments: tuple[Any, ...]
     inputs: dict[tuple[int, int], FilePath] = field(default_factory=dict)
     inner: dict[tuple[int, int], FilePath] = field(default_factory=dict)
     outputs: dict[tuple[int, int], FilePath] = field(default_factory=dict)
@@ -41,7 +43,7 @@ _calls: ContextVar[tuple[_Call, ...]] = ContextVar("calls", default=())
 
 
 def handles_files(function: _Function) -> _Function:
-    """Keep account of a public function's files, and apply its `encoding` and `separator`."""
+    """Keep account of a public function's files, and apply `encoding`, `separator` and `force`."""
 
     @wraps(function)
     def call(*args: Any, **keywords: Any) -> Any:
@@ -52,7 +54,8 @@ def handles_files(function: _Function) -> _Function:
         )
         if str(keywords.get("out")).startswith("~"):  # as inputs are read
             keywords["out"] = os.path.expanduser(keywords["out"])  # noqa: PTH111
-        token = _calls.set((*_calls.get(), _Call(text)))
+        arguments = (*args, *(each for name, each in keywords.items() if name != "out"))
+        token = _calls.set((*_calls.get(), _Call(text, bool(keywords.get("force")), arguments)))
         try:
             return function(*args, **keywords)
         finally:
@@ -65,6 +68,21 @@ def text_options() -> TextOptions:
     """The `encoding` and `separator` of the public call that is running."""
     calls = _calls.get()
     return calls[-1].text if calls else TextOptions()
+
+
+def check_forced(path: Path) -> None:
+    """Refuse to replace this file of the user's, unless the running call itself has `force`."""
+    calls = _calls.get()
+    if calls and calls[-1].force:
+        return
+    for given in calls[-1].arguments if calls else ():  # to offer no --force for an input
+        for each in given if isinstance(given, list | tuple) else [given]:
+            if isinstance(each, str | os.PathLike) and _identity(each) == _identity(path):
+                raise _clash(path, each)
+    raise InputError(
+        f"cannot write {path}: miasuite did not write what it holds, and that would be lost; give "
+        "another --out, or --force to replace it"
+    )
 
 
 def note_input(path: FilePath) -> None:

@@ -6,14 +6,14 @@ import os
 import platform
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import fields, is_dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from miasuite.support.errors import InputError
+from miasuite.support.errors import InputError, MachineError, is_machine_failure
 from miasuite.support.files import note_output
 from miasuite.support.presenting import Summarised
 
@@ -22,12 +22,12 @@ FilePath = str | os.PathLike[str]
 FORMAT_VERSION = 1
 # A cell that has apostrophes before such a sign gets one more, so that it too reads back whole.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
-_LIBRARIES = ("miasuite", "pymc", "pytensor", "arviz", "numpy", "scipy", "numba", "pandas")
+LIBRARIES = ("miasuite", "pymc", "pytensor", "arviz", "numpy", "scipy", "numba", "pandas")
 
 
 def provenance(kind: str, seed: int | None, **settings: Any) -> dict[str, Any]:
     """The keys that head everything saved. `kind` names the format, as in `miasuite.<kind>`."""
-    versions = {name: version(name) for name in _LIBRARIES}
+    versions = {name: version(name) for name in LIBRARIES}
     return {
         "format": f"miasuite.{kind}",
         "format_version": FORMAT_VERSION,
@@ -87,9 +87,7 @@ def check_writable(*paths: FilePath) -> None:
     """
     for path in map(Path, paths):
         note_output(path)
-        if path.suffix.lower() == ".csv":
-            note_output(sidecar(path))
-        with _naming(path):
+        with writing(path):
             if path.is_dir():
                 raise InputError(f"cannot write {path}: it is a folder")
             if path.exists() and not path.is_file():
@@ -100,6 +98,43 @@ def check_writable(*paths: FilePath) -> None:
             tempfile.TemporaryFile(dir=folder).close()
 
 
+def write_files(files: Mapping[Path, bytes], obsolete: Collection[Path] = ()) -> None:
+    """Write files that belong together, and delete `obsolete`: none changes until all are on disk.
+
+    Whose files they replace is not asked here, but in `saving.py`.
+    """
+    check_writable(*files)
+    staged: dict[Path, Path] = {}
+
+    def put_in_place(*gone: type[OSError]) -> None:
+        for path, temporary in staged.items():
+            with writing(path), suppress(*gone):
+                temporary.replace(path.resolve())
+        for path in obsolete:
+            with writing(path):
+                path.unlink(missing_ok=True)
+
+    try:
+        for path, content in files.items():
+            with writing(path):
+                destination = path.resolve()  # a symbolic link is written through
+                destination.parent.mkdir(parents=True, exist_ok=True)
+                staged[path] = destination.with_name(f".{os.getpid()}.{destination.name}")
+                with staged[path].open("wb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+        try:
+            put_in_place()
+        except BaseException:  # an interruption must not leave half of them new
+            put_in_place(FileNotFoundError)
+            raise
+    finally:
+        for temporary in staged.values():
+            with suppress(OSError):
+                temporary.unlink()
+
+
 @contextmanager
 def atomic(path: FilePath) -> Iterator[Path]:
     """Yield a temporary path that becomes `path` if the block succeeds.
@@ -108,7 +143,7 @@ def atomic(path: FilePath) -> Iterator[Path]:
     """
     target = Path(path)
     check_writable(target)
-    with _naming(target):
+    with writing(target):
         destination = target.resolve()  # a symbolic link is written through
         destination.parent.mkdir(parents=True, exist_ok=True)
         temporary = destination.with_name(f".{os.getpid()}.{destination.name}")
@@ -160,9 +195,11 @@ def _inert(cell: Any) -> Any:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write `path` into one message."""
     try:
         yield
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else str(error)
-        raise InputError(f"cannot write {path}: {cause}") from None
+        kind = MachineError if is_machine_failure(error) else InputError
+        raise kind(f"cannot write {path}: {cause}") from None

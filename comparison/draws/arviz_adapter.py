@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from miasuite.support.files import note_input
-from miasuite.support.output import FilePath, atomic
+from miasuite.support.output import FilePath, write_files
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
     import arviz as az
     import xarray as xr
 
-__all__ = ["az", "load_netcdf", "save_netcdf", "to_arviz", "without_jit"]
+__all__ = ["az", "load_netcdf", "netcdf_bytes", "to_arviz", "without_jit"]
 
 
 def to_arviz(
@@ -37,8 +37,8 @@ def to_arviz(
     return xr.DataTree.from_dict({"posterior": dataset})
 
 
-def save_netcdf(data: Any, path: FilePath) -> None:
-    """Write ArviZ data whole or not at all. Integers, such as draws' indices, are compressed."""
+def netcdf_bytes(data: Any) -> bytes:
+    """ArviZ data as the content of a file. Integers, such as draws' indices, are compressed."""
     tree = data if isinstance(data, xr.DataTree) else data.to_datatree()
     encoding = {
         node.path: {
@@ -49,9 +49,11 @@ def save_netcdf(data: Any, path: FilePath) -> None:
         for node in tree.subtree
     }
     # In memory first: HDF5 crashes the process when a write of its own fails, as on a full disk.
-    content = tree.to_netcdf(engine="h5netcdf", encoding=encoding)
-    with atomic(path) as temporary:
-        temporary.write_bytes(content)
+    return bytes(tree.to_netcdf(engine="h5netcdf", encoding=encoding))
+
+
+def save_netcdf(data: Any, path: FilePath) -> None:
+    write_files({Path(path): netcdf_bytes(data)})
 
 
 def load_netcdf(path: FilePath) -> Any:

@@ -11,8 +11,9 @@ from miasuite.comparison.draws.given import is_netcdf
 from miasuite.models.draws import Draws
 from miasuite.models.exact.model_reference import AnyReference
 from miasuite.models.exact.partition import distinct_rows
-from miasuite.support.output import sidecar, to_csv, to_json, write_texts
+from miasuite.support.output import to_json
 from miasuite.support.presenting import Summarised
+from miasuite.support.saving import save, save_table
 
 
 def draws_to_frame(reference: AnyReference, draws: Draws) -> Any:
@@ -75,12 +76,11 @@ def _others(reference: AnyReference, draws: Draws) -> dict[str, Any]:
 def save_draws(reference: AnyReference, draws: Draws, record: dict[str, Any], path: Path) -> None:
     """NetCDF with the record in its attributes, or CSV with the record in a file beside it."""
     if is_netcdf(path):
-        from miasuite.comparison.draws.arviz_adapter import save_netcdf
+        from miasuite.comparison.draws.arviz_adapter import netcdf_bytes
 
-        save_netcdf(draws_to_arviz(reference, draws, record), path)
+        save({path: netcdf_bytes(draws_to_arviz(reference, draws, record))})
     else:
-        table = to_csv(draws_to_frame(reference, draws))
-        write_texts({path: table, sidecar(path): to_json(record)})
+        save_table(path, draws_to_frame(reference, draws), record)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from miasuite.comparison.experiments.results import Layout, contrasts_of, factor
 from miasuite.comparison.experiments.sweep import NETWORK
 from miasuite.support.errors import InputError
 from miasuite.support.output import FilePath, check_format, plain, sidecar, unescaped
+from miasuite.support.ownership import record_beside
 from miasuite.support.presenting import Plotted
 
 _NUMBERS = {"difference": float, "se": float, "df": int, "lower": float, "upper": float}
@@ -68,7 +70,7 @@ class Experiment(Plotted):
 def load_run(path: FilePath) -> Experiment:
     """The experiment that `run` saved as this CSV file."""
     try:
-        about = json.loads(sidecar(path).read_text(encoding="utf-8"))
+        about = record_beside(Path(path))
         check_format(about, sidecar(path).name)
         kinds = about.pop("columns")
         texts = pd.read_csv(path, header=0, names=list(kinds), dtype=str, na_filter=False)

@@ -8,6 +8,8 @@ from miasuite.comparison.draws.given import is_netcdf
 from miasuite.support.errors import InputError
 from miasuite.support.files import note_input
 from miasuite.support.output import FilePath, check_format, sidecar, unescaped
+from miasuite.support.ownership import record_beside
+from miasuite.support.progress import notice
 
 
 def load(path: FilePath) -> Any:
@@ -33,7 +35,8 @@ def load(path: FilePath) -> Any:
     try:
         if is_netcdf(file):
             return _netcdf(file)
-        return _table(file) if file.suffix.lower() == ".csv" else _record(file.read_bytes(), file)
+        is_table = file.suffix.lower() == ".csv" or sidecar(file).is_file()
+        return _table(file) if is_table else _record(file.read_bytes(), file)
     except InputError:
         raise
     except (OSError, ValueError) as error:
@@ -59,7 +62,10 @@ def _netcdf(file: Path) -> Any:
 def _table(file: Path) -> Any:
     import pandas as pd
 
-    record = _record(sidecar(file).read_bytes(), sidecar(file)) if sidecar(file).is_file() else {}
+    if record := record_beside(file):
+        check_format(record, sidecar(file).name)
+    elif sidecar(file).is_file():
+        notice(f"{sidecar(file).name} is not the record of what {file.name} holds, and is not used")
     if record.get("format") == "miasuite.run":
         from miasuite.comparison.experiments.saved import load_run
 

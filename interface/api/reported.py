@@ -1,13 +1,15 @@
 """What every call that writes a report does with `out` and `figures`."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from miasuite.support.errors import InputError
-from miasuite.support.output import FilePath, atomic, check_writable, to_json, write_texts
+from miasuite.support.output import FilePath, check_writable, to_json, write_files
+from miasuite.support.ownership import written_with
 from miasuite.support.progress import notice
+from miasuite.support.saving import check_outputs, save
 
 FIGURE_KINDS = ("pdf", "svg", "png")
 
@@ -20,10 +22,14 @@ def figures_folder(out: FilePath) -> Path:
     return Path(out) / "figures"
 
 
-def check_report_folder(out: FilePath | None, figures: str | None = None) -> None:
+def check_report_folder(
+    out: FilePath | None, figures: str | None = None, others: Iterable[Path] = ()
+) -> None:
+    """Before the work. `others` are the files that will go beside the report and its data."""
     check_figures(None if out is None else figures_folder(out), figures)
     if out is not None:
-        check_writable(*report_paths(out))
+        page, data = report_paths(out)
+        check_report(page, [data, *others], figures)
 
 
 def check_figures(folder: Path | None, kind: str | None) -> None:
@@ -36,27 +42,52 @@ def check_figures(folder: Path | None, kind: str | None) -> None:
     check_writable(folder / f"01.{kind}")
 
 
-def write_report(out: FilePath, html: str, result: Any, figures: str | None = None) -> None:
+def check_report(page: Path, others: Collection[Path], figures: str | None) -> None:
+    """The new figures have no names yet, so the last run's stand for them."""
+    earlier = [path for path in written_with(page) if path.suffix == f".{figures}"]
+    check_outputs([*others, page, *earlier], page)
+
+
+def write_report(
+    out: FilePath,
+    html: str,
+    result: Any,
+    figures: str | None = None,
+    others: Mapping[Path, bytes] | None = None,
+) -> None:
     page, data = report_paths(out)
-    with figures_saved(result, figures_folder(out), figures):
-        write_texts({page: html, data: to_json(result.to_dict())})
+    files = {page: html.encode(), data: to_json(result.to_dict()).encode(), **(others or {})}
+    save_report(page, files, result, figures_folder(out), figures, {})
 
 
 @contextmanager
 def figures_saved(result: Any, folder: Path, kind: str | None) -> Iterator[None]:
     """The figures replace their files only if the block, which writes the report, succeeds."""
-    files = {}
+    from miasuite.reports.gallery import figure_files
+
+    files = {folder / name: each for name, each in figure_files(result, kind)} if kind else {}
+    yield
+    write_files(files)
+
+
+def save_report(
+    page: Path,
+    files: Mapping[Path, bytes],
+    result: Any,
+    folder: Path,
+    kind: str | None,
+    table: Mapping[Path, bytes],
+) -> None:
+    """`files` include the page, and `table` is any table that it stands beside, with its record."""
+    figures = {}
     if kind is not None:
         from miasuite.reports.gallery import figure_files
 
-        files = dict(figure_files(result, kind))
-    with ExitStack() as stack:
-        for name, content in files.items():
-            stack.enter_context(atomic(folder / name)).write_bytes(content)
-        yield
-    found = (path.name for each in FIGURE_KINDS for path in folder.glob(f"[0-9]*-*.{each}"))
-    if older := sorted(set(found) - set(files)):
+        figures = {folder / name: content for name, content in figure_files(result, kind)}
+    save(table, page, {**files, **figures})
+    found = (path for each in FIGURE_KINDS for path in folder.glob(f"[0-9]*-*.{each}"))
+    if others := sorted(set(found) - set(figures)):
         notice(
-            f"{folder} also holds figures from an earlier run ({len(older)}, such as {older[0]}); "
-            "delete them if they are out of date."
+            f"{folder} also holds figures that are yours, or from an earlier run ({len(others)}, "
+            f"such as {others[0].name}); delete them if they are out of date."
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from miasuite.api.keywords import documented
-from miasuite.api.reported import check_figures, figures_saved
+from miasuite.api.reported import check_figures, check_report, save_report
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.draws.samplers import SamplerLike
 from miasuite.comparison.experiments.by_item import named_columns
@@ -23,20 +23,17 @@ from miasuite.support import limits
 from miasuite.support.errors import InputError
 from miasuite.support.files import handles_files
 from miasuite.support.options import spelled_out
-from miasuite.support.output import (
-    FilePath,
-    check_writable,
-    sidecar,
-    to_csv,
-    to_json,
-    write_texts,
-)
+from miasuite.support.output import FilePath, check_writable, sidecar
+from miasuite.support.ownership import record_beside
+from miasuite.support.saving import beside, table_files
 
 if TYPE_CHECKING:
     from miasuite.comparison.experiments.saved import Experiment
 
 # One value, several, or text such as "0.8,0.9" or "0.5:2:0.25".
 Levels = float | str | Iterable[float | str]
+_OTHER_FORMATS = (".xlsx", ".xls", ".tsv", ".json", ".html", ".nc", ".parquet")
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zip", ".zst")
 
 
 class SweptOptions(SourceOptions, Parameters[Levels], total=False):
@@ -119,9 +116,10 @@ def run(
     if items_sheet is None and _is_workbook(items) and not _is_workbook(source.get("lexicon")):
         # The only workbook in sight is the one that is meant.
         items_sheet = source.pop("sheet", None)
-    check_figures(None if out is None else figures_beside(Path(out)), figures)
-    if out is not None:
-        _check_out(Path(out))
+    if out is None:
+        check_figures(None, figures)
+    else:
+        _check_out(Path(out), figures)
     world = World(**source).following(model)
 
     from miasuite.comparison.experiments import results
@@ -143,27 +141,34 @@ def run(
 
 def files_of(out: Path) -> tuple[Path, Path, Path]:
     """The table, its provenance and its report."""
-    return out, sidecar(out), out.with_name(f"{out.stem}.report.html")
+    return out, sidecar(out), beside(out, "report.html")
 
 
 def figures_beside(out: Path) -> Path:
-    return out.parent / f"{out.stem}.figures"
+    return beside(out, "figures")
 
 
 def _write(experiment: Experiment, out: Path, figures: str | None) -> None:
     from miasuite.reports.experiment import experiment_page
 
-    page = experiment_page(experiment, out.name)
-    texts = (to_csv(experiment.table), to_json(experiment.about()), page)
-    with figures_saved(experiment, figures_beside(out), figures):
-        write_texts(dict(zip(files_of(out), texts, strict=True)))
+    *_, page = files_of(out)
+    report = {page: experiment_page(experiment, out.name).encode()}
+    table = table_files(out, experiment.table, experiment.about())
+    save_report(page, report, experiment, figures_beside(out), figures, table)
 
 
-def _check_out(out: Path) -> None:
+def _check_out(out: Path, figures: str | None) -> None:
     check_writable(out)
-    if out.suffix.lower() in (".xlsx", ".xls", ".tsv", ".json", ".html", ".nc", ".parquet"):
-        raise InputError(f"run writes a CSV table; try --out {out.with_suffix('.csv')}")
-    check_writable(*files_of(out))
+    if out.suffix.lower() in (*_OTHER_FORMATS, *_COMPRESSED):
+        name = out.with_suffix("").name.removesuffix(".csv")
+        raise InputError(f"run writes a plain CSV table; try --out {out.with_name(name + '.csv')}")
+    *table, page = files_of(out)
+    for other in (out.with_suffix(""), out.with_name(f"{out.name}.csv")):
+        is_twin = other != out and files_of(other)[-1] == page
+        if is_twin and record_beside(other).get("format") == "miasuite.run":
+            raise InputError(f"{page} is the report of {other}; give another --out")
+    check_figures(figures_beside(out), figures)
+    check_report(page, table, figures)
 
 
 def _is_workbook(source: Any) -> bool:

@@ -24,8 +24,9 @@ from miasuite.models.world import ModelOptions, World
 from miasuite.support import limits
 from miasuite.support.errors import InputError, whole_number
 from miasuite.support.files import handles_files
-from miasuite.support.output import FilePath, check_writable, provenance
+from miasuite.support.output import FilePath, provenance, sidecar
 from miasuite.support.progress import steps
+from miasuite.support.saving import check_outputs
 from miasuite.support.seeds import generator
 
 if TYPE_CHECKING:
@@ -77,9 +78,9 @@ def sample(
         if trials % whole_number("the number of chains", chains, 1, trials):
             raise InputError(f"{trials:,} draws cannot be shared evenly between {chains} chains")
     if out is not None:
-        check_writable(out)
         if not is_netcdf(out) and Path(out).suffix.lower() != ".csv":
             raise InputError(f"cannot write {out}: the name must end in .csv or .nc")
+        check_outputs([Path(out)] if is_netcdf(out) else [Path(out), sidecar(out)])
     specification, shown = problem_in_time(World(**options).following(model), display, cycles)
     if isinstance(shown, StagedDisplay) and chains is not None:
         raise InputError("a trial in stages has an end, so it makes no chain; leave out --chains")

@@ -14,14 +14,8 @@ from miasuite.models.world import ModelOptions, World
 from miasuite.support import limits
 from miasuite.support.errors import InputError, whole_number
 from miasuite.support.files import handles_files
-from miasuite.support.output import (
-    FilePath,
-    check_writable,
-    sidecar,
-    to_csv,
-    to_json,
-    write_texts,
-)
+from miasuite.support.output import FilePath, sidecar
+from miasuite.support.saving import check_outputs, save_table
 
 if TYPE_CHECKING:
     from miasuite.models.fitting.simulated import Simulation
@@ -94,7 +88,7 @@ def simulate(
     if out is not None:
         if Path(out).suffix.lower() != ".csv":
             raise InputError(f"cannot write {out}: trials are saved as CSV, so end it in .csv")
-        check_writable(out, sidecar(out))
+        check_outputs([Path(out), sidecar(out)])
     world = World(**model)
     source = None if experimenter_prior is None else as_prior(experimenter_prior)
 
@@ -102,6 +96,5 @@ def simulate(
 
     result = simulate_experiment(world, design, length, contexts, source, seed)
     if out is not None:
-        table = to_csv(result.to_frame())
-        write_texts({Path(out): table, sidecar(out): to_json(result.provenance)})
+        save_table(Path(out), result.to_frame(), result.provenance)
     return result

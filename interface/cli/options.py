@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection
 from functools import wraps
+from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
@@ -27,10 +28,29 @@ Variables = Annotated[
     typer.Option(
         "--variable",
         metavar="NAME[=COLUMN]",
-        help="Once for each unknown to judge, with its name in the draws if that differs.",
+        help="Once for each unknown to judge, with its name in the draws if that differs. "
+        "Also weight=COLUMN, log_weight=COLUMN or weight=none.",
     ),
 ]
 DRAWS = "A table, NetCDF, .npz, CmdStan's CSV or JAGS's CODA. Several files are several chains."
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print("miasuite", version("miasuite"))
+        raise typer.Exit
+
+
+def root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Test whether a neural network samples from the Bayesian posterior.
+
+    Exit status: 0 done or all match, 1 a mismatch, 2 bad input, 3 inconclusive, 4 any other
+    failure, 130 interrupted.
+    """
 
 
 def keywords_of(

@@ -135,3 +135,18 @@ def test_what_a_users_code_prints_stays_out_of_the_json(cli):
     assert (outcome.status, outcome.json["results"][0]["verdict"]) == (1, "mismatch")
     assert "loading" in outcome.err
     assert "drawing" in outcome.err
+
+
+def test_ctrl_c_while_the_command_loads_leaves_no_traceback():
+    script = """
+import sys
+class Interrupting:
+    def find_spec(self, name, *_):
+        if name in ("lazy_loader", "typer", "importlib.metadata"):
+            raise KeyboardInterrupt
+sys.meta_path.insert(0, Interrupting())
+from miasuite.cli import main
+main(["--version"])
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 import miasuite
 from miasuite import InputError
-from miasuite.comparison.draws.arviz_adapter import az, save_netcdf, to_arviz
+from miasuite.comparison.draws.arviz_adapter import az, netcdf_bytes, to_arviz
 from miasuite.support.files import handles_files, note_input
-from miasuite.support.output import check_writable, to_csv, write_texts
+from miasuite.support.output import check_writable, to_csv
 from miasuite.support.tables.table import read_table
 
 INPUTS = {
@@ -45,7 +45,6 @@ WRITERS = {
 def no_work(monkeypatch):
     """Fail a call that gets as far as reading the graph of a model, or as writing."""
     monkeypatch.setattr("miasuite.models.exact.factors._read_factors", pytest.fail)
-    # Not `atomic` itself: a module first imported during the test would keep the stand-in.
     monkeypatch.setattr(os, "fsync", pytest.fail)
 
 
@@ -57,7 +56,7 @@ def test_no_command_writes_over_an_input(refusal, no_work, command, option):
     Path("draws.csv").write_text("word\nCAT\n")
     for path in map(Path, WRITERS[command]):
         path.write_text(INPUTS[option])
-        assert "would be lost" in refusal(*command.split(), option, path)
+        assert "one of the inputs" in refusal(*command.split(), option, path, "--force")
         assert path.read_text() == INPUTS[option]
         path.unlink()
 
@@ -73,15 +72,15 @@ def test_no_command_writes_over_an_input(refusal, no_work, command, option):
 )
 def test_nor_over_its_argument(refusal, no_work, command, name, text):
     Path(name).write_text(text)
-    assert "would be lost" in refusal(*command.format(name, name).split())
+    assert "would be lost" in refusal(*command.format(name, name).split(), "--force")
     assert Path(name).read_text() == text
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs links")
 def test_nor_over_netcdf_draws_by_a_link(refusal):
-    save_netcdf(to_arviz({"word": np.zeros((1, 5), dtype=int)}), "draws.nc")
+    Path("draws.nc").write_bytes(netcdf_bytes(to_arviz({"word": np.zeros((1, 5), dtype=int)})))
     Path("report.html").symlink_to("draws.nc")
-    assert "the input draws.nc" in refusal("check", "C_T", "draws.nc", "--out", ".")
+    assert "the input draws.nc" in refusal("check", "C_T", "draws.nc", "--out", ".", "--force")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs links")
@@ -94,7 +93,9 @@ def test_nor_by_another_path(refusal, monkeypatch, tmp_path, out):
     Path("soft.csv").symlink_to("lex.csv")
     Path("hard.csv").hardlink_to("lex.csv")
     Path("folder").symlink_to(".")
-    assert "the input lex.csv" in refusal("sample", "C_T", "--lexicon", "lex.csv", "--out", out)
+    for force in ([], ["--force"]):
+        command = ["sample", "C_T", "--lexicon", "lex.csv", "--out", out, *force]
+        assert "the input lex.csv" in refusal(*command)
     assert Path("lex.csv").read_text() == INPUTS["--lexicon"]
 
 
@@ -127,7 +128,7 @@ CELLS = st.text("=+-@'a1", min_size=1, max_size=4)
 def test_our_csv_reads_back_whatever_a_word_starts_with(tmp_path_factory, words):
     words = ["=ab", "@ab", "-ab", "+ab", "'=a", "'tis", "-1", *words]
     path = tmp_path_factory.mktemp("written") / "draws.csv"
-    write_texts({path: to_csv(pd.DataFrame({"word": words, "=n": 1}))})
+    path.write_text(to_csv(pd.DataFrame({"word": words, "=n": 1})))
     assert not any(line.startswith(("=", "@", "-a", "+a")) for line in path.read_text().split())
     for frame in (read_table(path, expected=["word"]).frame, miasuite.load(path)):
         assert list(frame) == ["word", "=n"]
@@ -162,7 +163,7 @@ def test_check_judges_what_a_netcdf_file_holds_now(tmp_path):
 def test_load_gives_what_a_netcdf_file_holds_now(tmp_path):
     path, kept = tmp_path / "draws.nc", []
     for value in range(3):
-        save_netcdf(to_arviz({"word": np.full((1, 5), value)}), path)
+        Path(path).write_bytes(netcdf_bytes(to_arviz({"word": np.full((1, 5), value)})))
         kept.append((miasuite.load(path), az.from_netcdf(str(path), engine="h5netcdf")))
     path.unlink()
     assert [int(ours.posterior["word"].max()) for ours, _ in kept] == [0, 1, 2]
@@ -173,13 +174,14 @@ def test_load_gives_what_a_netcdf_file_holds_now(tmp_path):
 def test_netcdf_on_a_full_disk_is_one_message_and_loses_nothing(tmp_path):
     script = """
 import resource, numpy
-from miasuite import InputError
-from miasuite.comparison.draws.arviz_adapter import save_netcdf, to_arviz
+from pathlib import Path
+from miasuite.comparison.draws.arviz_adapter import netcdf_bytes, to_arviz
+from miasuite.support.output import write_files
 data = to_arviz({"x": numpy.random.default_rng(0).random((2, 50_000))})
 resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 try:
-    save_netcdf(data, "d.nc")
-except InputError as error:
+    write_files({Path("d.nc"): netcdf_bytes(data)})
+except OSError as error:
     print(error)
 """
     (tmp_path / "d.nc").write_text("earlier")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import miasuite
-from miasuite.comparison.draws.arviz_adapter import az, save_netcdf, to_arviz
+from miasuite.comparison.draws.arviz_adapter import az, netcdf_bytes, to_arviz
 
 HARD = "[FH][EO]A[RT]"
 
@@ -76,7 +76,7 @@ def test_netcdf_from_elsewhere_is_read_as_chains(exact, tmp_path):
     labels = {
         name: column.to_numpy(str).reshape(4, -1) for name, column in exact.to_frame().items()
     }
-    save_netcdf(to_arviz(labels), tmp_path / "theirs.nc")
+    Path(tmp_path / "theirs.nc").write_bytes(netcdf_bytes(to_arviz(labels)))
     result = miasuite.check("MAVE", tmp_path / "theirs.nc")
     assert (result.verdict, result.diagnostics.chains) == ("match", 4)
 
