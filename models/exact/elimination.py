@@ -1,8 +1,8 @@
 """Variable elimination in logs: from factors to a conditional for each column, and their total."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from math import prod
+from math import log, log10, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -45,11 +45,33 @@ class Conditional(NamedTuple):
 def check_size(columns: Sequence[Column]) -> None:
     if (entries := prod(column.size for column in columns)) > MAX_TABLE or len(columns) > 30:
         names = ", ".join(column.name for column in columns[:8]) + ", ..." * (len(columns) > 8)
-        size = f"{entries:,}" if entries < 1e15 else f"about 10^{len(str(entries)) - 1}"
+        size = f"{entries:,}" if entries < 1e15 else f"about 10^{int(log10(entries))}"
         raise TooLarge(
             f"{names} are tied together, so their table would have {size} entries, and the limit "
             f"is {MAX_TABLE:,}; let each term depend on fewer unknowns, or give them fewer values"
         )
+
+
+def check_ties(scopes: Iterable[Sequence[int]], columns: Sequence[Column]) -> None:
+    """Refuse, with no search, scopes that every order of elimination would make too large.
+
+    Columns with few neighbours are peeled off. Whichever of the rest were summed out first would
+    take all its neighbours among them into one table.
+    """
+    near: dict[int, set[int]] = defaultdict(set)
+    for scope in scopes:
+        for column in scope:
+            near[column].update(scope)
+    waiting = set(near)
+    while waiting:
+        column = waiting.pop()
+        if sum(log(columns[each].size) for each in near[column]) <= log(MAX_TABLE + 1):
+            for other in near.pop(column) - {column}:
+                near[other].remove(column)
+                waiting.add(other)
+    if near:
+        fewest = min(near.values(), key=len)
+        check_size([columns[column] for column in sorted(fewest)])
 
 
 def order_for(
@@ -60,6 +82,7 @@ def order_for(
     The columns `last` come at the end, unless that would pass the limit.
     """
     sets = list(dict.fromkeys(frozenset(scope) for scope in scopes if scope))
+    check_ties(map(tuple, sets), columns)
     sizes = {column: columns[column].size for scope in sets for column in scope}
     tries = []
     searches = ((paths.greedy, last), (paths.greedy, ()), (_many_greedy, ()))

@@ -67,7 +67,10 @@ def reading() -> Iterator[None]:
 
 @contextmanager
 def without_c_compiler() -> Iterator[None]:
-    """Import and run PyTensor without its C backend, which costs half a minute when cold."""
+    """Import and run PyTensor without its C backend, which costs half a minute when cold.
+
+    It works in double precision, whatever a user's `.pytensorrc` says.
+    """
     import logging
     import warnings
 
@@ -81,7 +84,7 @@ def without_c_compiler() -> Iterator[None]:
             import pytensor
     finally:
         configuration.setLevel(level)
-    with pytensor.config.change_flags(cxx=""):
+    with pytensor.config.change_flags(cxx="", floatX="float64"):
         yield
 
 

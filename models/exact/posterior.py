@@ -14,13 +14,14 @@ from miasuite.models.exact.tables import Factor, Tables, split_states
 from miasuite.support.arrays import Floats, Ints
 from miasuite.support.errors import InputError
 from miasuite.support.presenting import Summarised
-from miasuite.support.progress import notice
 
 if TYPE_CHECKING:
     from miasuite.models.exact.reading import Reader
 
 # States from the posterior, and as many at random, on which the tables are held to the model.
 CHECKED = 100
+# Beside a log probability of this size, a double keeps the others to 1e-7.
+_LARGEST = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +70,6 @@ def exact_posterior(model: Any) -> Exact:
         tables, left_out = reader.tables()
         law = FactorLaw(tables.variables, tables.factors)
         verify(reader, tables, left_out, law.log_total, law.draw_states)
-        for doubt in reader.doubts(tables):
-            notice(doubt)
     marginals: dict[str, Floats] = {}
     values: dict[str, Ints] = {}
     by_column = law.marginals
@@ -95,15 +94,24 @@ def verify(
     log_total: float,
     draw: Callable[[int, np.random.Generator], Ints],
 ) -> None:
-    """Refuse tables that allow no state, or that differ from the model's full log probability."""
+    """Refuse tables that rest on invalid parameters, that allow no state, that are too large to
+    add up, or that differ from the model's full log probability."""
+    reader.check_parameters(tables)
     if log_total == -np.inf:
         raise InputError(
             f"the evidence is impossible: with {_culprit(tables)}, every state of the model has "
             "probability zero"
         )
     rng, sizes = np.random.default_rng(0), [column.size for column in tables.columns]
-    anywhere = rng.integers(sizes, size=(CHECKED, len(sizes)))
-    reader.check(tables, left_out, np.concatenate([draw(CHECKED, rng), anywhere]))
+    anywhere, likely = rng.integers(sizes, size=(CHECKED, len(sizes))), draw(CHECKED, rng)
+    for name, term in tables.terms.items():
+        if (size := max((np.abs(each.at(likely)).max() for each in term), default=0)) > _LARGEST:
+            raise InputError(
+                f"the log probability of {name} reaches ±{size:.3g} in likely states, and over "
+                f"{_LARGEST:.0e} the other terms are lost in rounding; subtract its largest value, "
+                "and rule states out with -np.inf"
+            )
+    reader.check(tables, left_out, np.concatenate([likely, anywhere]))
 
 
 def _culprit(tables: Tables) -> str:

@@ -1,5 +1,7 @@
 """Reading any finite discrete PyMC model into tables, and checking them against the model."""
 
+import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -22,8 +24,8 @@ from miasuite.models.exact.tables import Factor, Node, Tables, Variable, split_s
 from miasuite.models.exact.tabulation import Tabulator
 from miasuite.models.exact.tracing import Traced
 from miasuite.support.arrays import Bools, Floats, Ints
-from miasuite.support.errors import InputError
-from miasuite.support.limits import MAX_COLUMNS, MAX_VALUES
+from miasuite.support.errors import InputError, is_machine_failure
+from miasuite.support.limits import MAX_COLUMNS, MAX_TABLES, MAX_VALUES
 
 # The parameter that is the most that a count can be.
 _COUNTS = {
@@ -40,7 +42,9 @@ _STABILISING = ("canonicalize", "stabilize")
 # In PyTensor 2 this rewrite doubles a constant's stack trace for each variable that shares it, so
 # forty equal coins take all of a machine's memory.
 _RUNAWAY = "local_useless_switch"
-_ROUNDING = 1e-9
+_ROUNDING, _SINGLE_ROUNDING = 1e-9, 16 * float(np.finfo(np.float32).eps)
+# How PyMC's checks name a count, such as the n of a Binomial, or the end of a range.
+_OF_COUNTS = re.compile(r"\b(n|N|k|lower|upper)\b")
 _IN_HALVES = EquilibriumGraphRewriter(
     [node_rewriter([Elemwise])(lambda _, node: in_halves(node))], max_use_ratio=10
 )
@@ -53,16 +57,14 @@ class Reader:
         if not isinstance(model, pm.Model):
             raise InputError(f"a model must be a pm.Model, not {type(model).__name__}")
         for variable in model.free_RVs:
-            # PyMC gives some truncated counts a floating type, and a transform.
-            dtype = getattr(variable.owner.op, "base_rv_op", variable).dtype
-            if not dtype.startswith(("int", "uint", "bool")):
+            if not _is_whole(_underlying(variable).dtype):
                 raise InputError(
                     f"{variable.name} is a continuous unknown, and an exact posterior needs every "
                     "unknown to be finite and discrete; fix it, observe it or put it on a grid"
                 )
         if any(each is not None for each in model.rvs_to_transforms.values()):
             with _naming("the model"):
-                model = remove_value_transforms(model)
+                model = _without_transforms(model)
         self.model, self._tabulator = model, Tabulator()
         self._trace = Tracer(self._tabulator.always)
         self._unmet: dict[str, list[tuple[str, list[Traced]]]] = {}
@@ -102,26 +104,47 @@ class Reader:
         nodes = tuple(map(self._node, self._graphs))
         return Tables(self.variables, terms, nodes, tuple(self.model.named_vars)), left_out
 
-    def doubts(self, tables: Tables) -> Iterator[str]:
-        """A sentence on each variable whose parameters are invalid in a state that the rest of the
-        model allows. PyMC gives such a state probability zero, which is seldom what was meant."""
-        rest = [f for name, each in tables.terms.items() if name not in self._unmet for f in each]
+    def check_parameters(self, tables: Tables) -> None:
+        """Refuse parameters that are invalid in a state that the rest of the model allows.
+
+        PyMC gives such a state probability zero, which one rounded row of a table is enough for.
+        That is right only for a count out of range, such as fewer animals than were marked.
+        """
+        invalid: dict[str, list[tuple[str, Factor]]] = {}
+        counts: list[Factor] = []
         for name, checks in self._unmet.items():
-            failures = (
-                (message, failure.scope, FactorLaw(self.variables, [*rest, failure]))
-                for message, conditions in checks
-                for condition in conditions
-                for failure in self._tabulator.failures(condition)
-            )
-            for message, scope, law in failures:
+            for message, conditions in checks:
+                for part, failure in (f for c in conditions for f in self._tabulator.failures(c)):
+                    operands = (np.asarray(each.example).dtype for each in part.inputs)
+                    if _OF_COUNTS.search(message) and all(map(_is_whole, operands)):
+                        counts.append(Factor(failure.scope, np.where(failure.table, 0.0, -np.inf)))
+                    else:
+                        invalid.setdefault(name, []).append((message, failure))
+        # A term rules out states for the others only once its own parameters have passed.
+        rest = counts + [
+            f for name, each in tables.terms.items() if name not in invalid for f in each
+        ]
+        for name, failures in invalid.items():
+            for message, failure in failures:
+                law = FactorLaw(self.variables, [*rest, failure])
                 if law.log_total > -np.inf:
-                    state = law.draw_states(1, np.random.default_rng(0))[0, list(scope)]
-                    yield (
-                        f"The parameters of {name} fail PyMC's check ({message}) where "
-                        f"{self._state(scope, state)}, so PyMC, and this posterior, give every "
-                        "such state probability zero. If that is not meant, normalise or clip them."
+                    state = law.draw_states(1, np.random.default_rng(0))[0, list(failure.scope)]
+                    where = f"where {self._state(failure.scope, state)}" if len(state) else "always"
+                    raise InputError(
+                        f"the parameters of {name} fail PyMC's check ({message}) {where}, and PyMC "
+                        "takes that for probability zero. Normalise or clip them; to rule a state "
+                        'out on purpose, add pm.Potential("no", pt.where(condition, -np.inf, 0.0))'
                     )
-                    break
+            rest += tables.terms[name]
+
+    def doubts(self, tables: Tables) -> list[str]:
+        """None are left once `check_parameters` has passed."""
+        return []
+
+    def entries_of(self, name: str) -> list[Factor]:
+        """The log probability of each entry of a variable, as a table."""
+        with _naming(name):
+            return self._tabulator.each(self._trace(self._graphs[self.model[name]]))
 
     def values_of(self, name: str) -> tuple[tuple[int, ...], list[Factor]]:
         """The shape of any named quantity, and each element's value as a table."""
@@ -144,7 +167,11 @@ class Reader:
             log_p = self.model.compile_logp(mode=mode.excluding(_RUNAWAY))
             theirs = np.array([log_p(point) for point in points])
         ours = total_at(tables.factors, states) + left_out
-        for i in np.flatnonzero(~np.isclose(ours, theirs, rtol=_ROUNDING, atol=_ROUNDING)):
+        # PyTensor works in single precision on such tables, and on literals such as 0.75.
+        steps = (each for each in ancestors(list(self._graphs.values())) if each.owner)
+        is_single = any(getattr(each, "dtype", None) == "float32" for each in steps)
+        rounding = _SINGLE_ROUNDING if is_single else _ROUNDING
+        for i in np.flatnonzero(~np.isclose(ours, theirs, rtol=rounding, atol=rounding)):
             state = self._state(range(states.shape[1]), states[i])
             raise InputError(
                 f"this model cannot be read exactly: where {state}, its log probability "
@@ -180,6 +207,12 @@ class Reader:
                 f"{variable.name} has {int(np.prod(shape)):,} elements; each unknown needs "
                 f"at least one, and the limit for all together is {MAX_COLUMNS:,}"
             )
+        values = np.prod(shape) * (highest - lowest + 1)
+        if (values := values + sum(each.size for each in self._tabulator.columns)) > MAX_TABLES:
+            raise InputError(
+                f"with {variable.name}, the unknowns have {values:,.0f} values in all, and the "
+                f"limit is {MAX_TABLES:,}"
+            )
         labels = tuple(map(str, range(int(lowest), int(highest) + 1)))
         is_category = _family(variable.owner) == "Categorical"
         dims = self.model.named_vars_to_dims.get(variable.name, ())
@@ -200,6 +233,8 @@ class Reader:
             lowest, highest = self._bounds(name, op.base_rv_op.make_node(*node.inputs[:-2]))
             lower, upper = (self._range(each) for each in node.inputs[-2:])
             return np.ceil(max(lowest, lower[0])), np.floor(min(highest, upper[1]))
+        if family == "PartialObserved":
+            return self._bounds(name, node.inputs[0].owner)
         if family in ("Mixture", "MarginalMixture"):
             bounds = np.array([self._bounds(name, each.owner) for each in node.inputs[2:]])
             return bounds.min(), bounds.max()
@@ -245,7 +280,34 @@ class Reader:
 
 
 def _family(node: Any) -> str:
-    return type(node.op).__name__.removesuffix("RV").removeprefix("_")
+    """The name of PyMC's own distribution. Any other class may bear any name, so it is marked."""
+    kind = type(node.op)
+    name = kind.__name__.removesuffix("RV").removeprefix("_")
+    is_listed = getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind
+    is_pymcs = is_listed and kind.__module__.startswith(("pymc.", "pytensor."))
+    return name if is_pymcs else f"custom {name}"
+
+
+def _underlying(variable: Any) -> Any:
+    """Before truncation or imputation. PyMC gives some truncated counts a floating type."""
+    node = variable.owner
+    if _family(node) == "Truncated":
+        return _underlying(node.op.base_rv_op.make_node(*node.inputs[:-2]).default_output())
+    return _underlying(node.inputs[0]) if _family(node) == "PartialObserved" else variable
+
+
+def _is_whole(dtype: Any) -> bool:
+    return np.dtype(dtype).kind in "iub"
+
+
+def _without_transforms(model: Any) -> Any:
+    """A copy. PyMC makes none of a model with initial values, which play no part here."""
+    initial = model.rvs_to_initial_values
+    model.rvs_to_initial_values = dict.fromkeys(initial)
+    try:
+        return remove_value_transforms(model)
+    finally:
+        model.rvs_to_initial_values = initial
 
 
 def _is_unstable(graphs: list[Any]) -> bool:
@@ -267,6 +329,8 @@ def _naming(name: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
+        if is_machine_failure(error):
+            raise
         cause = str(error).strip().partition("\n")[0]
         raise InputError(
             f"{name} cannot be evaluated in every state: {type(error).__name__}: {cause}"

@@ -1,7 +1,7 @@
 """From a traced term to its tables, one for each scope."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import prod
@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from miasuite.models.exact.elimination import TooLarge, check_size
+from miasuite.models.exact.elimination import TooLarge, check_size, check_ties
 from miasuite.models.exact.tables import Column, Factor, Variable, columns_of, merged
 from miasuite.models.exact.tracing import Traced, ancestry, evaluate
 from miasuite.support.arrays import Floats, Ints
+from miasuite.support.limits import MAX_COLUMNS, MAX_EVALUATED
 
 # Entries that one operation works on at once.
 _CHUNK = 4_000_000
@@ -61,10 +62,14 @@ class Tabulator:
         """The factors of the term's weighted sum. A sum inside it is split into its own terms."""
         parts = _summands(term, np.broadcast_to(weights, term.shape))
         entries = {part: np.flatnonzero(weight) for part, weight in parts.items()}
-        found = []
-        for part, chosen, scope, values in self._entries(entries):
+
+        def summed(part: Traced, chosen: list[int], values: Any) -> Any:
             with np.errstate(invalid="ignore"):
-                found.append(Factor(scope, (values * parts[part].ravel()[chosen]).sum(axis=-1)))
+                return (values * np.float64(parts[part].ravel()[chosen])).sum(-1, keepdims=True)
+
+        found = (
+            Factor(scope, values[..., 0]) for *_, scope, values in self._entries(entries, summed)
+        )
         return merged(map(_narrowed, merged(found)))
 
     def each(self, traced: Traced) -> list[Factor]:
@@ -81,36 +86,50 @@ class Tabulator:
         entries = _conjuncts(condition)
         try:
             return not any(each.loose for each in entries) and all(
-                values.all() for *_, values in self._entries(entries)
+                values.all() for *_, values in self._entries(entries, _all)
             )
         except TooLarge:
             return False
 
-    def failures(self, condition: Traced) -> Iterator[Factor]:
-        """Log factors that each allow just the states in which a part of the condition is false."""
+    def failures(self, condition: Traced) -> Iterator[tuple[Traced, Factor]]:
+        """Each part of the condition that can be false, with a log factor that allows just that."""
         entries = {part: each for part, each in _conjuncts(condition).items() if not part.loose}
         with suppress(TooLarge):
-            for *_, scope, values in self._entries(entries):
+            for part, _, scope, values in self._entries(entries, _all):
                 if not values.all():
-                    yield _narrowed(Factor(scope, np.where(values.all(axis=-1), -np.inf, 0.0)))
+                    yield part, _narrowed(Factor(scope, np.where(values[..., 0], -np.inf, 0.0)))
 
     def _entries(
-        self, wanted: Mapping[Traced, Ints]
+        self,
+        wanted: Mapping[Traced, Ints],
+        fold: Callable[[Traced, list[int], Any], Any] = lambda *given: given[-1],
     ) -> Iterator[tuple[Traced, Ints, Scope, Floats]]:
-        """The wanted entries of one scope at a time, with values of shape (*scope, entry)."""
+        """The wanted entries of one scope at a time, with values of shape (*scope, entry).
+
+        `fold` may shorten that last axis, piece by piece, so that the whole is never held.
+        """
         by_mask: dict[int, dict[Traced, list[int]]] = defaultdict(lambda: defaultdict(list))
         for part, entries in wanted.items():
             for entry, mask in zip(entries, part.entry_masks.ravel()[entries], strict=True):
                 by_mask[mask][part].append(entry)
         groups = {_scope(mask): parts for mask, parts in by_mask.items()}
-        for grid in self._grids(list(groups)):
-            needed = {part for scope in grid.scopes for part in groups[scope]}
+        # A scope may narrow once it is tabulated, so it is held to this only if that would be slow.
+        if len(groups) > MAX_COLUMNS // 2:
+            check_ties(groups, self.columns)
+        grids = self._grids(list(groups))
+        orders = [ancestry({part for s in grid.scopes for part in groups[s]}) for grid in grids]
+        if (work := sum(map(self._work, grids, orders))) > MAX_EVALUATED:
+            raise TooLarge(
+                f"its entries × the states of their unknowns come to {work:,}, and the limit is "
+                f"{MAX_EVALUATED:,}; give the unknowns fewer values, or bin the observations"
+            )
+        for grid, steps in zip(grids, orders, strict=True):
             pieces: dict[tuple[Scope, Traced], list[Floats]] = defaultdict(list)
-            for start, values in self._evaluations(grid, ancestry(needed)):
+            for start, values in self._evaluations(grid, steps):
                 for scope in grid.scopes:
                     for part, chosen in groups[scope].items():
-                        piece = self._cut(grid, start, values[part], scope)
-                        pieces[scope, part] += [] if piece is None else [piece[..., chosen]]
+                        if (piece := self._cut(grid, start, values[part], scope)) is not None:
+                            pieces[scope, part].append(fold(part, chosen, piece[..., chosen]))
             for (scope, part), cuts in pieces.items():
                 order = tuple(sorted(scope, key=grid.axes.__getitem__))
                 yield (
@@ -129,6 +148,15 @@ class Tabulator:
                 grids.append(_Grid(sizes or [1]))
                 grids[-1].takes(scope, self.columns)
         return grids
+
+    def _work(self, grid: _Grid, order: list[Traced]) -> int:
+        """The values in the largest array that an evaluation of the whole grid makes."""
+        axes: dict[Traced, set[int]] = {}
+        for each in order:
+            columns = self.variables[each].columns if each in self.variables else ()
+            own = {grid.axes[column] for column in columns if column in grid.axes}
+            axes[each] = own.union(*(axes[source] for source in each.inputs))
+        return max(prod(each.shape) * prod(grid.sizes[a] for a in axes[each]) for each in order)
 
     def _evaluations(
         self, grid: _Grid, order: list[Traced]
@@ -162,6 +190,10 @@ class Tabulator:
         flat = np.reshape(values, (*np.shape(values)[: len(shape)], -1))
         whole = np.broadcast_to(flat, (*shape, flat.shape[-1]))
         return whole[tuple(slice(sizes[a]) if a in sizes else 0 for a in range(len(shape)))]
+
+
+def _all(_: Traced, __: list[int], values: Any) -> Any:
+    return values.all(axis=-1, keepdims=True)
 
 
 def _conjuncts(condition: Traced) -> dict[Traced, Ints]:

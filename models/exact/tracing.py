@@ -9,12 +9,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import count
+from math import prod
 from operator import or_
 from typing import Any
 
 import numpy as np
 
+from miasuite.models.exact.elimination import TooLarge
 from miasuite.models.exact.indexing import Move
+from miasuite.support.limits import MAX_COLUMNS, MAX_TRACED_BYTES
 
 # From the inputs' values, each with the same number of grid axes in front, and that number.
 Step = Callable[[Sequence[Any], int], Any]
@@ -81,6 +84,7 @@ def elementwise(
     function: Callable[..., Any], inputs: Sequence[Traced], slopes: Sequence[Any] | None = None
 ) -> Traced:
     """Inputs have equally many axes. `slopes` gives the derivative by each, if it is linear."""
+    _check_masks(inputs)
     example = function(*(each.example for each in inputs))
     masks = reduce(or_, (each.masks for each in inputs if each.masks is not None), 0)
 
@@ -165,6 +169,18 @@ def opaque(function: Callable[..., Any], inputs: Sequence[Traced], loose: bool) 
     example = function(*(each.example for each in inputs))
     mask = reduce(or_, (m for each in inputs if each.masks is not None for m in each.masks.flat), 0)
     return Traced(example, _filled(mask, () if loose else np.shape(example)), inputs, step, loose)
+
+
+def _check_masks(inputs: Sequence[Traced]) -> None:
+    """Refuse an elementwise result whose masks, an integer an entry, would fill the memory."""
+    entries = prod(np.broadcast_shapes(*(each.shape for each in inputs)))
+    if entries > MAX_TRACED_BYTES // MAX_COLUMNS:  # fewer fit, however many unknowns there are
+        bits = max(int(np.max(each.entry_masks, initial=0)).bit_length() for each in inputs)
+        if entries > (most := MAX_TRACED_BYTES // (40 + bits // 8)):
+            raise TooLarge(
+                f"an array of {entries:,} entries depends on the unknowns, and the limit for it is "
+                f"{most:,}; list only the pairs that interact, or count equal observations together"
+            )
 
 
 def _filled(masks: Any, shape: tuple[int, ...]) -> Any:

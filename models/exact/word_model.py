@@ -1,9 +1,10 @@
 """Fitting a user's model to a specification and a display: its `word`, its `letters`, its data."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import product
+from itertools import compress, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -43,7 +44,7 @@ def shown(specification: Specification, display: Display) -> Iterator[Any]:
         raise InputError(f"in the model {user.name}, features is not observed; show it the display")
     data = _data(model) if user.is_built else []
     if not takes_displays(user):
-        _hold_to_one_display(user, display)
+        _hold_to_one_display(specification, display)
     before = [each.get_value() for each in data]
     try:
         for each, old, new in zip(data, before, (display.present, display.observed), strict=False):
@@ -59,6 +60,26 @@ def shown(specification: Specification, display: Display) -> Iterator[Any]:
             each.set_value(old)
 
 
+def graph_digest(model: Any) -> bytes:
+    """Of a built model's operations and all their numbers, wherever those came from."""
+    from pytensor.graph.traversal import ancestors
+
+    digest = hashlib.sha256()
+    seen = [model.rvs_to_values[each] for each in model.observed_RVs]
+    waiting = [[*model.basic_RVs, *model.potentials, *model.deterministics, *seen]]
+    while waiting:
+        places = {each: place for place, each in enumerate(ancestors(waiting.pop()))}
+        for each in places:
+            if node := each.owner:
+                digest.update(f"{node.op} {[places[part] for part in node.inputs]}".encode())
+                waiting += [node.op.inner_outputs] if hasattr(node.op, "inner_outputs") else []
+                continue
+            value = each.get_value() if hasattr(each, "get_value") else getattr(each, "data", None)
+            if isinstance(value, np.ndarray | np.generic):
+                digest.update(f"{value.dtype} {value.shape}".encode() + value.tobytes())
+    return digest.digest()
+
+
 def takes_displays(user: UserModel) -> bool:
     return not user.is_built or bool(_data(user.source))
 
@@ -69,7 +90,7 @@ def try_model(specification: Specification, display: Display) -> None:
     user = specification.model
     assert user is not None
     if not takes_displays(user):
-        _hold_to_one_display(user, display)
+        _hold_to_one_display(specification, display)
     # The temperature is applied outside the model, and the non-word is a unit that it must have.
     usual: dict[str, Any] = {each.name: each.default for each in PARAMETERS}
     del usual["temperature"], usual["nonword_probability"]
@@ -150,25 +171,62 @@ def _values(
 
 
 def _data(model: Any) -> list[Any]:
+    """The data arrays through which it can be shown a display, if its evidence rests on both."""
+    from pytensor.graph.traversal import ancestors
+
     found = [model.named_vars.get(name) for name in _DATA]
-    return found if all(hasattr(each, "set_value") for each in found) else []
+    seen = [model.rvs_to_values[each] for each in model.observed_RVs]
+    used = set(ancestors([*model.basic_RVs, *model.potentials, *seen]))
+    return found if all(hasattr(each, "set_value") and each in used for each in found) else []
 
 
-def _hold_to_one_display(user: UserModel, display: Display) -> None:
-    """A built model with no data arrays to set holds its own evidence."""
+def _hold_to_one_display(specification: Specification, display: Display) -> None:
+    """A built model with no data arrays to set holds its own evidence: it must be this one."""
+    user = specification.model
+    assert user is not None
     advice = "give a function of (specification, display) that builds it"
-    if (first := user.seen.setdefault("display", display.text)) != display.text:
+    if (first := user.seen.get("display")) not in (None, display.text):
         raise InputError(
             f"a built model holds one display, so it cannot serve both {first} and "
             f"{display.text}; {advice}"
         )
-    value = user.source.rvs_to_values.get(user.source.named_vars.get("features"))
-    held: Any = value.get_value() if hasattr(value, "get_value") else getattr(value, "data", None)
-    held = held[display.observed] if np.shape(held) == display.values.shape else held
-    if np.shape(held) != (display.observed.sum(),) or not np.isin(held, (0, 1)).all():
-        user.notice(f"A built model holds its own evidence, which is taken to be {display.text}.")
-    elif (held != display.present[display.observed]).any():
-        raise InputError(f"the model's features are not those of {display.text}; {advice}")
+    if first is None and not _holds(user.source, specification.font.matrix, display):
+        raise InputError(
+            f"the model's features are not those of {display.text}, or cannot be shown to be, and "
+            f"it has no data arrays values and observed to set; {advice}"
+        )
+    user.seen["display"] = display.text
+
+
+def _holds(model: Any, font: Any, display: Display) -> bool:
+    """Whether `features` has just the display's evidence: an entry for each feature that was seen,
+    which favours the letters that agree with it at that position, and none that counts besides."""
+    if model.named_vars.get("features") not in model.observed_RVs:
+        return False
+    with reader_of(model) as reader:
+        letters = [each.columns for each in reader.variables if each.name == "letters"]
+        entries = reader.entries_of("features")
+    seen = display.observed.ravel()
+    if len(entries) == seen.size:
+        if any(each.scope for each in compress(entries, ~seen)):
+            return False
+        entries = list(compress(entries, seen))
+    if not letters or len(letters[0]) != display.length or len(entries) != seen.sum():
+        return False
+    for (position, feature), entry in zip(np.argwhere(display.observed), entries, strict=True):
+        agrees, column = (
+            font[:, feature] == display.present[position, feature],
+            letters[0][position],
+        )
+        if agrees.all() or not agrees.any():
+            continue
+        if column not in entry.scope:
+            return False
+        others = tuple(axis for axis, each in enumerate(entry.scope) if each != column)
+        p = np.exp(entry.table).mean(axis=others)
+        if len(p) != len(font) or p[agrees].min() <= p[~agrees].max():
+            return False
+    return True
 
 
 def _factors(specification: Specification, display: Display) -> list[Factor]:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logsumexp
-from scipy.stats import norm
+from scipy.stats import binom, norm
 from worlds import fits
 
 import miasuite
@@ -65,7 +65,7 @@ TERMS = {
     "softmax": lambda a, x, r: pm.Categorical(
         "s", logit_p=table(r, 3, 2)[x] * a, observed=[0, 1, 1]
     ),
-    "bad parameter": lambda a, x, r: pm.Bernoulli("bad", 0.4 * a + 0.3 * x[1], observed=1),
+    "too few": lambda a, x, r: pm.Binomial("few", a + x[1] - 1, np.float64(0.4), observed=1),
     "mixture": lambda a, x, r: pm.NormalMixture(
         "m", [0.3, 0.7], pt.stack([a, x[0]]), 0.1, observed=6.0
     ),
@@ -74,6 +74,7 @@ TERMS = {
 }
 OTHERS = {
     "truncated": lambda: pm.Truncated("v", pm.Poisson.dist(2), upper=4),
+    "truncated Weibull": lambda: pm.Truncated("v", pm.DiscreteWeibull.dist(0.8, 1.2), upper=4),
     "zero-inflated": lambda: pm.ZeroInflatedBinomial("v", 0.6, 3, 0.4),
     "multinomial": lambda: pm.Multinomial("v", 2, [0.2, 0.3, 0.5]),
     "beta-binomial": lambda: pm.BetaBinomial("v", n=3, alpha=1, beta=2, shape=(2, 1)),
@@ -144,7 +145,7 @@ def test_each_kind_of_unknown(name):
 
 def test_a_truncated_count_that_pymc_types_as_continuous():
     with pm.Model() as model:
-        pm.Normal("y", pm.Truncated("v", pm.Geometric.dist(0.4), upper=4), observed=1.2)
+        pm.Normal("y", pm.Truncated("v", pm.Geometric.dist(0.4), upper=4, initval=2), observed=1.2)
     exact, values = miasuite.exact(model), np.arange(1, 5)
     joint = 0.4 * 0.6 ** (values - 1) / (1 - 0.6**4) * norm.pdf(1.2, values)
     assert exact.log_evidence == pytest.approx(np.log(joint.sum()))
@@ -153,14 +154,73 @@ def test_a_truncated_count_that_pymc_types_as_continuous():
     )
 
 
-@pytest.mark.parametrize("is_reached", [True, False])
-def test_invalid_parameters_get_a_notice_if_their_state_can_be_reached(is_reached, caplog):
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda a: pm.Bernoulli("y", 0.2 + 0.5 * a, observed=1),
+        lambda a: pm.Bernoulli("y", a, observed=1),
+        lambda a: pm.Binomial("y", 3, 0.2 + 0.5 * a, observed=1),
+        lambda a: pm.Categorical("y", pt.constant([[0.5, 0.5], [0.1, 0.9], [0.3, 0.6999]])[a]),
+        lambda a: [pm.Bernoulli(name, 0.2 + 0.5 * a, observed=1) for name in "yz"],
+    ],
+    ids=["over 1", "whole", "beside a count", "a rounded row", "twice"],
+)
+def test_invalid_parameters_are_refused_unless_their_state_is_ruled_out(build):
     with pm.Model() as model:
-        a = pm.Categorical("a", [0.3, 0.3, 0.4] if is_reached else [0.5, 0.5, 0.0])
-        pm.Bernoulli("y", 0.2 + 0.5 * a, observed=1)
+        build(a := pm.Categorical("a", [0.3, 0.3, 0.4]))
+    with pytest.raises(InputError, match=r"of y fail PyMC's check .* a = 2.*pm\.Potential"):
+        miasuite.exact(model)
+    with model:
+        pm.Potential("no", pt.where(pt.eq(a, 2), -np.inf, 0.0))
+    assert miasuite.exact(model).marginals["a"][2] == 0
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda total: pm.HyperGeometric("again", total, 5, 4, observed=2),
+        lambda total: pm.Binomial("new", total - 5, np.float64(0.3), observed=2),
+        lambda total: pm.Binomial("new", total - 5, 5 / total, observed=2),
+    ],
+    ids=range(3),
+)
+def test_a_count_out_of_range_has_probability_zero(build):
+    with pm.Model() as model:
+        build(pm.DiscreteUniform("total", 1, 12))
     exact, _, _ = assert_enumerated(model)
-    assert exact.marginals["a"][2] == 0
-    assert ("The parameters of y fail" in caplog.text and "a = 2" in caplog.text) == is_reached
+    assert (exact.marginals["total"] > 0).tolist() == [False] * 6 + [True] * 6
+
+
+def test_single_precision_is_read(rng):
+    prior, rows = rng.dirichlet(np.ones(3)), rng.dirichlet(np.ones(4), 3)
+    with pm.Model() as model:
+        pm.Bernoulli("wet", pt.switch(pm.Bernoulli("rain", 0.5), 0.75, 0.25), observed=1)
+        a = pm.Categorical("a", np.float32(prior))
+        pm.Categorical("b", pt.constant(np.float32(rows))[a], observed=[0, 3])
+    exact, joint = miasuite.exact(model), prior * rows[:, 0] * rows[:, 3]
+    assert exact.marginals["rain"] == pytest.approx([0.25, 0.75])
+    assert exact.marginals["a"] == pytest.approx(joint / joint.sum(), abs=1e-6)
+
+
+def test_a_users_choice_of_single_precision_changes_nothing():
+    def model():
+        with pm.Model() as built:
+            pm.Normal("y", 0.1 * pm.Binomial("k", 9, 0.3), 0.7, observed=np.arange(9) / 7)
+        return built
+
+    expected = miasuite.exact(model).log_evidence
+    with pytensor.config.change_flags(floatX="float32"):
+        assert miasuite.exact(model).log_evidence == expected
+
+
+def test_an_imputed_mixture():
+    with pm.Model() as model:
+        p = 0.25 + 0.5 * pm.Bernoulli("a", 0.5)
+        with pytest.warns(pm.exceptions.ImputationWarning):
+            pm.ZeroInflatedBinomial("v", 0.6, 3, p, observed=np.ma.masked_equal([1, -1], -1))
+    each = 0.6 * binom.pmf(np.arange(4), 3, [[0.25], [0.75]]) + [0.4, 0, 0, 0]
+    marginal = miasuite.exact(model).marginals["v_unobserved"][0]
+    assert marginal == pytest.approx(each[:, 1] @ each / each[:, 1].sum())
 
 
 def test_observe_and_do_differ():
@@ -211,9 +271,18 @@ def test_many_variables_and_a_long_sum(squash):
     assert miasuite.exact(model).log_evidence == pytest.approx(expected, abs=1e-10)
 
 
-def everything_tied():
-    v = pm.Bernoulli("v", 0.5, shape=40)
-    pm.Potential("pairs", (v[:, None] * v * np.random.default_rng(0).normal(size=(40, 40))).sum())
+def everything_tied(size=40):
+    v, weights = pm.Bernoulli("v", 0.5, shape=size), np.random.default_rng(0).random((size, size))
+    pm.Potential("pairs", (v[:, None] * v * weights).sum())
+
+
+def long_switchpoint(size=10**5):
+    is_early = pm.DiscreteUniform("s", 0, size - 1) >= np.arange(size)
+    pm.Poisson("y", pt.switch(is_early, 3.0, 1.0), observed=np.ones(size, dtype=int))
+
+
+def misnamed():
+    pm.CustomDist("v", logp=lambda v: 0.0 * v - np.log(4), dtype="int64", class_name="Bernoulli")
 
 
 @pytest.mark.parametrize(
@@ -235,8 +304,14 @@ def everything_tied():
         ),
         (lambda: pm.Potential("p", pt.zeros(2)[pm.Binomial("v", 2, 0.5)]), "p cannot be evaluated"),
         (lambda: pm.Normal("y", observed=1.0), "no unknown"),
+        (lambda: everything_tied(300), r"in pairs, v\[0\].* tied together"),
+        (lambda: everything_tied(2000), "an array of 4,000,000 entries"),
+        (lambda: pm.DiscreteUniform("v", 1, 10**6, shape=1000), "1,000,000,000 values in all"),
+        (long_switchpoint, "in y, its entries .* come to 10,000,000,000"),
+        (misnamed, r"v \(custom Bernoulli\) cannot be listed"),
+        (lambda: pm.Potential("p", 1e17 * pm.Bernoulli("v", 0.5)), "of p reaches .* rounding"),
     ],
-    ids=range(10),
+    ids=range(16),
 )
 def test_refusals_name_the_variable(build, message):
     with pm.Model() as model:
