@@ -3,12 +3,14 @@
 import hashlib
 import inspect
 from collections.abc import Mapping
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from miasuite.support.errors import InputError
 from miasuite.support.progress import notice
+from miasuite.support.reads import Reads
 from miasuite.support.user_code import Named
 
 STANDARD, MAX_MODELS = "standard", 12
@@ -41,6 +43,10 @@ class UserModel:
     def is_built(self) -> bool:
         return hasattr(self.source, "free_RVs")
 
+    @cached_property
+    def reads(self) -> Reads:
+        return self.source.reads if isinstance(self.source, Named) else Reads()
+
     @property
     def digest(self) -> str | None:
         """Of the file or of the function's text, where that can be had."""
@@ -65,7 +71,7 @@ class UserModel:
         from miasuite.models.exact.factors import reading
 
         is_named = isinstance(self.source, Named)
-        with reading():
+        with self.source.guarded() if is_named else self.reads.watching(), reading():
             function = self.source.function if is_named else self.source
             try:
                 inspect.signature(function).bind(*arguments.values())
@@ -73,8 +79,7 @@ class UserModel:
                 raise InputError(
                     f"the model {self.name} must take ({', '.join(arguments)}): {error}"
                 ) from None
-            with self.source.guarded() if is_named else nullcontext():
-                model = function(*arguments.values())
+            model = function(*arguments.values())
         if not hasattr(model, "free_RVs"):
             raise InputError(
                 f"the model {self.name} must return a pm.Model, not {type(model).__name__}"

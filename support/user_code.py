@@ -7,21 +7,28 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from miasuite.support.errors import InputError, is_interrupt
+from miasuite.support.errors import InputError, is_interrupt, is_machine_failure
 from miasuite.support.files import note_input
+from miasuite.support.own_modules import OwnModules
+from miasuite.support.reads import Reads, is_users
 
 
 @dataclass(frozen=True)
 class Named:
-    """A function by its name. A file's `source` goes with it, to a worker that lacks the file."""
+    """A function by its name. A file's `source` goes with it, to a worker that lacks the file.
+
+    Each `Named` loads it afresh, with the user's modules that it imports.
+    """
 
     what: str
     name: str
     source: bytes | None = field(repr=False)
+    reads: Reads = field(default_factory=Reads, repr=False, compare=False)
 
     @classmethod
     def find(cls, what: str, name: str) -> "Named":
@@ -40,12 +47,15 @@ class Named:
     @cached_property
     def function(self) -> Callable[..., Any]:
         place, _, name = self.name.rpartition(":")
-        try:
-            function = getattr(self._module(place), name)
-        except (Exception, SystemExit) as error:
-            raise InputError(
-                f"cannot load the {self.what} {self.name}: {_describe(error)}"
-            ) from error
+        with self._running():
+            try:
+                function = getattr(self._module(place), name)
+            except (Exception, SystemExit) as error:
+                if is_machine_failure(error):
+                    raise
+                raise InputError(
+                    f"cannot load the {self.what} {self.name}: {_describe(error)}"
+                ) from error
         if not callable(function):
             raise InputError(f"the {self.what} {self.name} is not a function")
         return function  # type: ignore[no-any-return]
@@ -53,16 +63,26 @@ class Named:
     def __reduce__(self) -> tuple[Any, ...]:
         return Named, (self.what, self.name, self.source)
 
+    @cached_property
+    def _modules(self) -> OwnModules:
+        place = self.name.rpartition(":")[0]
+        if self.source is not None:
+            return OwnModules(Path(place).expanduser().parent.resolve())
+        package, folders = place.partition(".")[0], [*sys.path, "."]
+        found = (each for each in folders if PathFinder.find_spec(package, [each]))
+        folder = Path(next(found, ".")).resolve()
+        return OwnModules(folder if is_users(str(folder)) else Path.cwd())
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        with self._modules.in_place(), self.reads.watching():
+            yield
+
     def _module(self, place: str) -> ModuleType:
-        path = Path(place).expanduser()
-        folder = str((Path() if self.source is None else path.parent).resolve())
-        if folder not in sys.path:
-            sys.path.append(folder)
         if self.source is None:
-            imported = import_module(place)
-            note_input(getattr(imported, "__file__", None) or place)
-            return imported
+            return import_module(place)
         # Under a name of its own, since a module of the same name may be imported already.
+        path = Path(place).expanduser()
         name = f"_miasuite_{self.what}_{path.stem}"
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
@@ -71,14 +91,17 @@ class Named:
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """Turn a failure of the function into one message, with the line of the user's file."""
+        """Call the function in this block. A failure is one message, with the line of its file."""
         try:
-            yield
+            with self._running():
+                yield
         except InputError:
             raise
         except (Exception, SystemExit) as error:  # sys.exit(0) would pass for a match
             if is_interrupt(error):
                 raise KeyboardInterrupt from None
+            if is_machine_failure(error):
+                raise
             frames = traceback.extract_tb(error.__traceback__)
             own = getattr(getattr(self.function, "__code__", None), "co_filename", None)
             frame = ([each for each in frames if each.filename == own] or frames)[-1]

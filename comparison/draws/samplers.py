@@ -1,6 +1,7 @@
 """Finding a sampler by name, and calling anyone's sampler safely."""
 
 import inspect
+from contextlib import nullcontext
 from functools import wraps
 from typing import Any
 
@@ -15,6 +16,7 @@ from miasuite.models.specification import Specification
 from miasuite.network.variants.catalogue import SAMPLERS
 from miasuite.network.weights import Network
 from miasuite.support.errors import InputError
+from miasuite.support.reads import Reads
 from miasuite.support.user_code import Named
 
 SamplerLike = str | Sampler | Network | None
@@ -39,7 +41,7 @@ def _pymc(
 
 
 # These follow a user's model. Any other sampler is what it is, and is judged against that model.
-_REFERENCE_SAMPLERS = {"exact": _exact, "pymc": _pymc}
+REFERENCE_SAMPLERS = {"exact": _exact, "pymc": _pymc}
 
 
 def resolve_sampler(sampler: SamplerLike) -> Sampler | Network | None:
@@ -52,10 +54,10 @@ def resolve_sampler(sampler: SamplerLike) -> Sampler | Network | None:
         return None
     if sampler in SAMPLERS:
         return SAMPLERS[sampler]
-    if sampler in _REFERENCE_SAMPLERS:
-        return _REFERENCE_SAMPLERS[sampler]
+    if sampler in REFERENCE_SAMPLERS:
+        return REFERENCE_SAMPLERS[sampler]
     if ":" not in sampler:
-        names = ", ".join([MIA, *_REFERENCE_SAMPLERS, *SAMPLERS])
+        names = ", ".join([MIA, *REFERENCE_SAMPLERS, *SAMPLERS])
         raise InputError(f"unknown sampler {sampler!r}: give module:function, or one of {names}")
     return _load(sampler)
 
@@ -90,7 +92,7 @@ def call_sampler(
     rng: np.random.Generator,
 ) -> Draws:
     """The sampler's draws, checked. It is told `cycles` and `threads` if it takes them."""
-    follows = sampler in _REFERENCE_SAMPLERS.values()
+    follows = sampler in REFERENCE_SAMPLERS.values()
     arguments = (specification if follows else specification.plain, display, plan.trials, rng)
     if specification.model is not None and sampler in SAMPLERS.values():
         specification.model.notice(
@@ -105,7 +107,8 @@ def call_sampler(
         raise InputError(
             f"{sampler_name(sampler)} must take (specification, display, draws, rng): {error}"
         ) from None
-    given = sampler(*arguments, **options)
+    with nullcontext() if follows or sampler in SAMPLERS.values() else Reads().watching():
+        given = sampler(*arguments, **options)
     return as_draws(given, specification, "the sampler's draws", tables_of(specification, display))
 
 

@@ -7,44 +7,26 @@ that belongs to another run, is run again.
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
+from miasuite.comparison.experiments.basis import Basis
 from miasuite.support.errors import InputError
-from miasuite.support.output import check_format, plain, to_json, write_texts
-from miasuite.support.progress import notice
+from miasuite.support.output import check_format, plain, to_json, write_files
+from miasuite.support.progress import notice, progress
+from miasuite.support.saving import check_outputs
 
 # Results by (condition, item), both counted from 1.
 Finished = dict[tuple[int, int], dict[str, Any]]
+# A condition and items under it, by those numbers.
+Block = tuple[int, tuple[int, ...]]
 
 _SETTINGS = "settings.json"
 # A file may be renamed or moved between two runs: its digest stands for it.
 _NAMES = ("items", "lexicon", "font")
-
-
-@contextmanager
-def locked(table: Path) -> Iterator[None]:
-    """Hold `table` and its checkpoint for one run. The system frees the lock of a killed run."""
-    target = table.resolve()
-    path = target.with_name(f".{target.name}.lock")
-    try:
-        held = FileLock(path, timeout=0).acquire()
-    except Timeout:
-        raise InputError(
-            f"another run is writing {table}; wait for it to end, or choose another --out"
-        ) from None
-    except OSError as error:
-        raise InputError(f"cannot lock {table}: {error.strerror}") from None
-    with held:
-        try:
-            yield
-        finally:
-            with suppress(OSError):
-                path.unlink()
 
 
 class Checkpoint:
@@ -55,8 +37,11 @@ class Checkpoint:
         self._settings_file = self.folder / _SETTINGS
         self._record = {**record, "sealed": True}
 
-    def open(self) -> Finished:
-        """What an earlier run with these settings has finished."""
+    def open(self, difference: Callable[[Block, Basis | None], str | None]) -> Finished:
+        """What an earlier run with these settings has finished, less the cells that are stale.
+
+        `difference` says why a cell with that basis is, or gives None.
+        """
         if not self._cell_files():
             return {}
         saved = self._saved_record()
@@ -75,18 +60,19 @@ class Checkpoint:
                 "delete it if two runs ever wrote to it at once"
             )
         self._record = saved
-        return self._finished()
+        return self._finished(difference)
 
     def start(self) -> None:
         """Write the settings, unless cells are there that were made under them."""
         if not self._cell_files():
-            write_texts({self._settings_file: to_json(self._record)})
+            check_outputs([self._settings_file])
+            write_files({self._settings_file: to_json(self._record).encode()})
 
-    def save(self, condition: int, items: tuple[int, ...], rows: list[dict[str, Any]]) -> None:
-        """Keep the `rows` of these items under this condition."""
-        cell = plain({"condition": condition, "items": items, "rows": rows})
+    def save(self, block: Block, rows: list[dict[str, Any]], basis: Basis | None) -> None:
+        condition, items = block
+        cell = plain({"condition": condition, "items": items, "rows": rows, "basis": basis})
         text = json.dumps({**cell, "seal": self._seal(cell)})
-        write_texts({self.folder / f"cell-{condition}-{items[0]}.json": text})
+        write_files({self.folder / f"cell-{condition}-{items[0]}.json": text.encode()})
 
     def remove(self) -> None:
         """Delete our own files, with any that a kill left half written, and the folder if empty."""
@@ -106,17 +92,31 @@ class Checkpoint:
         check_format(saved, str(self._settings_file))
         return dict(saved)
 
-    def _finished(self) -> Finished:
+    def _finished(self, difference: Callable[[Block, Basis | None], str | None]) -> Finished:
         rows: Finished = {}
+        stale: Counter[str] = Counter()
+        cells = list(self._cells())
+        with progress("finished cells", len(cells)) as advance:
+            for block, found, basis in cells:
+                if cause := difference(block, basis):
+                    stale[cause] += len(found)
+                else:
+                    rows |= found
+                advance(1)
+        for cause, count in stale.most_common(3):
+            notice(f"{count:,} rows of {self.folder} will be run again: {cause}")
+        return rows
+
+    def _cells(self) -> Iterator[tuple[Block, Finished, Basis | None]]:
         for path in self._cell_files():
             with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
                 cell = json.loads(path.read_text(encoding="utf-8"))
                 if self._is_sound(cell, cell.pop("seal", None)):
-                    keys = [(cell["condition"], item) for item in cell["items"]]
-                    rows |= dict(zip(keys, cell["rows"], strict=True))
+                    condition, items = cell["condition"], tuple(cell["items"])
+                    rows = dict(zip(((condition, n) for n in items), cell["rows"], strict=True))
+                    yield (condition, items), rows, cell.get("basis")
                     continue
             notice(f"{path} is damaged or from another run, so its rows will be run again")
-        return rows
 
     def _is_sound(self, cell: dict[str, Any], seal: str | None) -> bool:
         if seal is not None or self._record.get("sealed"):

@@ -3,17 +3,18 @@
 import asyncio
 import logging
 import time
+import uuid
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from typing import Any
 
+from miasuite.comparison.experiments.basis import Present
 from miasuite.comparison.experiments.cell import Cell
-from miasuite.comparison.experiments.rows import Row, run_cell
-from miasuite.comparison.experiments.workers import Workers
-from miasuite.support.errors import InputError
+from miasuite.comparison.experiments.workers import Done, Workers, work_on
+from miasuite.support.errors import InputError, MachineError
 from miasuite.support.progress import notice
 
 CONNECT_SECONDS = 5
@@ -29,18 +30,18 @@ def cluster_workers(address: str) -> Iterator[Workers]:
         raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
 
     with _without_tracebacks(), _connect(distributed, address) as client:
-        executor = client.get_executor(pure=False)
+        executor, run = client.get_executor(pure=False), uuid.uuid4().hex
         try:
             yield Workers(
-                lambda cell: executor.submit(_run_remotely, cell, _versions()),
+                lambda cell: executor.submit(_run_remotely, cell, _versions(), run),
                 _Slots(client, address),
             )
         except distributed.KilledWorker:
-            raise InputError(
+            raise MachineError(
                 f"workers keep dying on one cell, perhaps short of memory; {_RESUME}"
             ) from None
         except (CancelledError, OSError, distributed.client.ClosedClientError):
-            raise InputError(f"lost the Dask scheduler at {address}; {_RESUME}") from None
+            raise MachineError(f"lost the Dask scheduler at {address}; {_RESUME}") from None
         except (ImportError, RuntimeError) as error:
             raise InputError(
                 f"the cluster could not run a cell ({str(error).splitlines()[0]}); the scheduler "
@@ -108,11 +109,16 @@ def _versions() -> dict[str, str]:
     return {name: version(name) for name in ("miasuite", "numpy")}
 
 
-def _run_remotely(cell: Cell, versions: dict[str, str]) -> list[Row]:
+@lru_cache(maxsize=16)
+def _present_for(run: str) -> Present:
+    return Present()
+
+
+def _run_remotely(cell: Cell, versions: dict[str, str], run: str) -> Done:
     for name, here in _versions().items():
         if here != versions[name]:
             raise InputError(
                 f"a worker has {name} {here} and this command has {versions[name]}, so results "
                 "could differ; give them the same environment"
             )
-    return run_cell(cell)
+    return work_on(cell, _present_for(run).code(cell))

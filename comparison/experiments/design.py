@@ -12,7 +12,7 @@ from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.draws.staged import FAMILY_1981
 from miasuite.comparison.experiments.by_item import in_context
 from miasuite.comparison.experiments.cell import Cell
-from miasuite.comparison.experiments.checkpoint import Finished
+from miasuite.comparison.experiments.checkpoint import Block, Finished
 from miasuite.comparison.experiments.items import Item, Items
 from miasuite.comparison.experiments.networks import Observer
 from miasuite.comparison.experiments.pace import MODEL_SECONDS, row_seconds
@@ -45,9 +45,6 @@ _NOT_RULED_OUT = (
     "The 1981 model cannot rule out a word. One that the prior or context excludes only rests "
     "lower, and can still be its answer."
 )
-
-# A condition and items under it, by their numbers from 1.
-Block = tuple[int, tuple[int, ...]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +132,10 @@ class Design:
         numbers = np.concatenate([found.words, found.letters.ravel(), [found.log_evidence]])
         digest = hashlib.sha256((numbers.round(7) + 0.0).tobytes()).hexdigest()[:16]
         return {**user.describe(), "model_digest_of_posterior": digest}
+
+    @property
+    def has_users_code(self) -> bool:
+        return bool(self.world.model) or any(each.is_users for each in self.sweep.networks.values())
 
     @cached_property
     def _kinds(self) -> list[list[int]]:

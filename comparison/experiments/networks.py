@@ -4,9 +4,15 @@ import inspect
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from miasuite.comparison.draws.samplers import MIA, resolve_sampler, sampler_name
+from miasuite.comparison.draws.samplers import (
+    MIA,
+    REFERENCE_SAMPLERS,
+    resolve_sampler,
+    sampler_name,
+)
 from miasuite.models.user_model import UserModel
 from miasuite.network.variants.catalogue import (
     METHODS,
@@ -16,6 +22,7 @@ from miasuite.network.variants.catalogue import (
     method_cycles,
 )
 from miasuite.support.errors import InputError
+from miasuite.support.reads import Reads
 from miasuite.support.user_code import Named
 
 
@@ -33,9 +40,19 @@ class Observer:
     def function(self) -> Any:
         return self.source.function if isinstance(self.source, Named) else self.source
 
+    @cached_property
+    def reads(self) -> Reads:
+        return self.source.reads if isinstance(self.source, Named) else Reads()
+
     def guarded(self) -> AbstractContextManager[None]:
-        """In which a failure of a named sampler is bad input."""
-        return self.source.guarded() if isinstance(self.source, Named) else nullcontext()
+        """In which its `reads` are gathered, and a failure of a named sampler is bad input."""
+        if isinstance(self.source, Named):
+            return self.source.guarded()
+        return self.reads.watching() if self.is_users else nullcontext()
+
+    @property
+    def is_users(self) -> bool:
+        return self.source is not None and self.name not in REFERENCE_SAMPLERS
 
     @property
     def is_mia(self) -> bool:

@@ -3,20 +3,29 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from miasuite.comparison.experiments.checkpoint import Checkpoint, Finished, locked
+from miasuite.comparison.experiments.basis import Basis, Present
+from miasuite.comparison.experiments.checkpoint import Block, Checkpoint, Finished
 from miasuite.comparison.experiments.cluster import cluster_workers
 from miasuite.comparison.experiments.design import Design
 from miasuite.comparison.experiments.pace import announce
 from miasuite.comparison.experiments.results import Layout, note_unsettled, tidy_table
 from miasuite.comparison.experiments.saved import Experiment
 from miasuite.comparison.experiments.workers import as_finished, local_workers
+from miasuite.support.errors import InputError
+from miasuite.support.files import note_input
 from miasuite.support.limits import available_cores
 from miasuite.support.progress import notice, progress
+from miasuite.support.saving import locked
 
 
 def run_design(design: Design, checkpoint: Checkpoint | None, scheduler: str | None) -> Finished:
     """Every row of results: from the checkpoint where it has them, and into it as they arrive."""
-    finished = checkpoint.open() if checkpoint else {}
+    present = Present()
+
+    def difference(block: Block, basis: Basis | None) -> str | None:
+        return present.difference(design.cell(block, 1), basis) if design.has_users_code else None
+
+    finished = checkpoint.open(difference) if checkpoint else {}
     if finished:
         total = len(design.items.items) * len(design.sweep.conditions)
         notice(f"Resuming: {len(finished):,} of {total:,} rows were already finished")
@@ -27,18 +36,26 @@ def run_design(design: Design, checkpoint: Checkpoint | None, scheduler: str | N
     # Cores that no cell needs go to the engine.
     threads = 1 if scheduler else max(1, cores // len(blocks))
     work = sum(map(design.seconds, blocks))
-    with cluster_workers(scheduler) if scheduler else local_workers(cores) as workers:
+    with cluster_workers(scheduler) if scheduler else local_workers(cores, present) as workers:
         if checkpoint:
             checkpoint.start()
         count = sum(len(numbers) for _, numbers in blocks)
         announce(work / max(1, workers.slots()), count, design.plan, design.exact_only)
         cells = ((block, design.cell(block, threads)) for block in blocks)
         with progress(f"{len(blocks):,} cells", work) as advance:
-            for (index, numbers), rows in as_finished(workers, cells):
+            for block, (rows, basis) in as_finished(workers, cells):
+                if scheduler and (cause := difference(block, basis)):
+                    raise InputError(
+                        f"a worker's results may not be this machine's: {cause}. Give the workers "
+                        "the same files, or leave out --scheduler"
+                    )
+                for path in basis["files"] if basis else ():
+                    note_input(path)
                 if checkpoint:
-                    checkpoint.save(index, numbers, rows)
+                    checkpoint.save(block, rows, basis)
+                index, numbers = block
                 finished |= {(index, n): row for n, row in zip(numbers, rows, strict=True)}
-                advance(design.seconds((index, numbers)))
+                advance(design.seconds(block))
     return finished
 
 

@@ -10,29 +10,49 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from miasuite.comparison.experiments.basis import (
+    Basis,
+    Present,
+    files_read,
+    has_users_code,
+    models_digest,
+)
 from miasuite.comparison.experiments.cell import Cell
 from miasuite.comparison.experiments.rows import Row, run_cell
 
 _Key = TypeVar("_Key")
 _LOOK_EVERY = 0.5
+# A cell's rows, and their basis if a user's code had a part in them.
+Done = tuple[list[Row], Basis | None]
 
 
 @dataclass(frozen=True)
 class Workers:
     """`slots` says how many cells can run at once just now, and raises if none ever will again."""
 
-    submit: Callable[[Cell], Future[list[Row]]]
+    submit: Callable[[Cell], Future[Done]]
     slots: Callable[[], int]
 
 
+def work_on(cell: Cell, code: str | None, stop: threading.Event | None = None) -> Done:
+    """`code` is the digest that its functions had before any cell ran."""
+    if not has_users_code(cell):
+        return run_cell(cell, stop), None
+    models = models_digest(cell)
+    return run_cell(cell, stop), Basis(code=code, models=models, files=files_read(cell))
+
+
 @contextmanager
-def local_workers(threads: int) -> Iterator[Workers]:
+def local_workers(threads: int, present: Present) -> Iterator[Workers]:
     """Threads are enough, since the compiled loops run without the interpreter's lock."""
     stop = threading.Event()
     executor = ThreadPoolExecutor(threads)
     with threadpool_limits(1):  # the cores are taken, so BLAS gets none of its own
         try:
-            yield Workers(lambda cell: executor.submit(run_cell, cell, stop), lambda: threads)
+            yield Workers(
+                lambda cell: executor.submit(work_on, cell, present.code(cell), stop),
+                lambda: threads,
+            )
         finally:
             stop.set()
             executor.shutdown(cancel_futures=True)
@@ -40,9 +60,9 @@ def local_workers(threads: int) -> Iterator[Workers]:
 
 def as_finished(
     workers: Workers, cells: Iterator[tuple[_Key, Cell]]
-) -> Iterator[tuple[_Key, list[Row]]]:
+) -> Iterator[tuple[_Key, Done]]:
     """Each cell's rows as they arrive. Only a few cells wait at a time, which bounds the memory."""
-    running: dict[Future[list[Row]], _Key] = {}
+    running: dict[Future[Done], _Key] = {}
     while True:
         room = max(0, 2 * workers.slots() + 1 - len(running))
         running |= {workers.submit(cell): key for key, cell in islice(cells, room)}

@@ -1,6 +1,7 @@
 """One run at a time on an output, and no cell taken on trust."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -93,3 +94,55 @@ def test_a_saved_checkpoint_with_seals_resumes(caplog):
     assert len(run()) == 6
     assert "3 of 6 rows were already finished" in caplog.text
     assert "damaged" not in caplog.text
+
+
+# Each changes the second item alone, so that no look at the first can tell.
+OWN_CODE = """
+import os
+import pymc as pm
+import pytensor.tensor as pt
+import miasuite
+
+def model(specification, display):
+    with miasuite.pymc_model(specification, display) as built:
+        lift = float({source}) if display.text == "___" else 0.0
+        pm.Potential("lift", lift * pt.eq(built["word"], 0))
+    return built
+
+def sampler(specification, display, draws, rng):
+    return [int({source}) if display.text == "___" else 0] * draws, [[0, 0, 0]] * draws
+"""
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "cause"),
+    [
+        ("model", "open('n.txt').read()", "n.txt differs"),
+        ("model", "os.environ['N']", "the model differs"),
+        ("sampler", "open('n.txt').read()", "n.txt differs"),
+        ("sampler", "__import__('n').N", "n.py differs"),
+        ("sampler", None, "a value that it refers to, differs"),
+    ],
+)
+def test_rows_of_a_users_code_are_kept_only_while_they_would_be_the_same(
+    kind, source, cause, monkeypatch, caplog
+):
+    monkeypatch.setattr(Checkpoint, "remove", lambda _: None)
+    Path("own.py").write_text(OWN_CODE.format(source=source))
+
+    def table(n, out="out.csv"):
+        Path("n.txt").write_text(str(n))
+        Path("n.py").write_text(f"N = {n}")
+        for name in ("n.txt", "n.py"):
+            os.utime(name, (n, n))
+        monkeypatch.setenv("N", str(n))
+        own = f"own.py:{kind}" if source else lambda _, __, k, ___: ([n] * k, [[0, 0, 0]] * k)
+        options = {"exact_only": kind == "model", "trials": 10, "lexicon": "figure8", kind: own}
+        return miasuite.run(["FOX", "___", "HEX"], out=out, **options).table
+
+    first = table(1)
+    assert table(1).equals(first)
+    assert "3 of 3 rows were already finished" in caplog.text
+    assert table(2).equals(table(2, None))
+    assert not table(2).equals(first)
+    assert cause in caplog.text

@@ -171,21 +171,24 @@ def test_a_killed_command_resumes_and_refuses_other_settings(
 
 
 @pytest.mark.parametrize("full_at", ["cell-2-1.json", "out.report.html"])
-def test_a_full_disk_leaves_earlier_results_whole(cli, refusal, monkeypatch, full_at):
+def test_a_full_disk_leaves_earlier_results_whole(cli, monkeypatch, full_at):
     assert cli(*RUN, "--cycles", 1, "--out", "out.csv").status == 0
     earlier = {path: path.read_bytes() for path in Path().glob("out*")}
     command = [*RUN, "--cycles", "2,3", "--out", "out.csv", "--threads", 1]
-    write_text = Path.write_text
+    opener = Path.open
 
-    def fill_up(path, text, **options):
-        if not path.name.endswith(full_at):
-            return write_text(path, text, **options)
-        write_text(path, text[:10], **options)
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    def fill_up(path, *mode, **options):
+        file = opener(path, *mode, **options)
+        if mode == ("wb",) and path.name.endswith(full_at):
+            file.close()
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return file
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "write_text", fill_up)
-        assert f"{full_at}: No space left" in refusal(*command)
+        patch.setattr(Path, "open", fill_up)
+        outcome = cli(*command)
+    assert outcome.status == 4
+    assert outcome.err.endswith(f"{full_at}: No space left on device\n")
     assert {path: path.read_bytes() for path in earlier} == earlier
     assert not list(Path().rglob(".*"))
     assert "cell-1-1.json" in saved_cells()
@@ -245,6 +248,12 @@ def test_dask_gives_the_same_table_even_when_a_worker_or_the_scheduler_dies(
         "--json",
     ]
     assert cli(*own, "--scheduler", address).json["rows"] == cli(*own).json["rows"]
+    Path("own.py").write_text(f"{OWN_CODE}\nopen('weights.txt').read()\n")
+    Path("weights.txt").write_text("1")
+    Path("dask/weights.txt").write_text("1")
+    assert cli(*own, "--scheduler", address).status == 0
+    Path("dask/weights.txt").write_text("2")
+    assert "weights.txt differs" in refusal(*own, "--scheduler", address)
 
     Path("out.csv").unlink()
     with monkeypatch.context() as patch:
@@ -259,7 +268,8 @@ def test_dask_gives_the_same_table_even_when_a_worker_or_the_scheduler_dies(
 
     with monkeypatch.context() as patch:
         after_saves(patch, 5, scheduler.kill)
-        assert "lost the Dask scheduler" in refusal(*command)
+        outcome = cli(*command)
+    assert (outcome.status, "lost the Dask scheduler" in outcome.err) == (4, True)
     assert 5 <= len(saved_cells()) < CELLS
     assert cli(*SWEEP, "--out", "out.csv").status == 0
     assert Path("out.csv").read_bytes() == on_one_thread
@@ -274,7 +284,7 @@ def test_an_unreachable_scheduler_leaves_earlier_results_whole(refusal, monkeypa
         if listens:
             reserved.listen()
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
-        message = refusal(*RUN, "--out", "out.csv", "--scheduler", address)
+        message = refusal(*RUN, "--out", "out.csv", "--force", "--scheduler", address)
     assert f"cannot reach a Dask scheduler at {address}" in message
     assert Path("out.csv").read_text() == "earlier"
     assert not Path("out.csv.checkpoint").exists()

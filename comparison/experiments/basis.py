@@ -1,0 +1,100 @@
+"""What a cell's rows were computed from, where a user's model or sampler had a part in them.
+
+The settings do not show what such code reads or closes over. So the rows of a checkpoint, and those
+from a worker, count only if their basis is the one that they would have here and now.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import PurePath
+from typing import Any, TypedDict
+
+from miasuite.comparison.experiments.cell import Cell
+from miasuite.support.files import note_input
+from miasuite.support.fingerprint import fingerprint
+from miasuite.support.reads import file_digest
+
+
+class Basis(TypedDict):
+    """Digests: of the functions that were given as objects, of the model as it is built for each
+    of the cell's items, and of each file that was read. `code` is None if it cannot be known."""
+
+    code: str | None
+    models: str
+    files: dict[str, str]
+
+
+def code_digest(cell: Cell) -> str | None:
+    """A function that was named is loaded afresh from its files, so those stand for it."""
+    given = [each.source for each in _users(cell) if callable(each.source)]
+    return fingerprint(given) if given else ""
+
+
+def models_digest(cell: Cell) -> str:
+    from miasuite.models.exact.word_model import graph_digest, shown
+
+    if cell.specification.model is None:
+        return ""
+    digest = hashlib.sha256()
+    for item in cell.items:
+        with shown(cell.specification, item.display) as model:
+            digest.update(graph_digest(model))
+    return digest.hexdigest()
+
+
+def files_read(cell: Cell) -> dict[str, str]:
+    return {
+        path: found for each in _users(cell) for path, found in each.reads.digests.copy().items()
+    }
+
+
+def has_users_code(cell: Cell) -> bool:
+    return bool(_users(cell))
+
+
+def _users(cell: Cell) -> list[Any]:
+    sampler = cell.observer if cell.observer and cell.observer.is_users else None
+    return [each for each in (cell.specification.model, sampler) if each]
+
+
+class Present:
+    """The basis that cells have here and now, to hold others to."""
+
+    def __init__(self) -> None:
+        self._codes: dict[str | None, str | None] = {}
+        self._digest_of = lru_cache(None)(file_digest)
+
+    def code(self, cell: Cell) -> str | None:
+        """As it was when first asked for, since a function may keep a count or a cache."""
+        name = cell.observer.name if cell.observer else None
+        if name not in self._codes:
+            self._codes[name] = code_digest(cell)
+        return self._codes[name]
+
+    def difference(self, cell: Cell, basis: Basis | None) -> str | None:
+        """In words, why rows with this basis may not be those that `cell` gives here."""
+        if not has_users_code(cell):
+            return None
+        if basis is None:
+            return "what the model or the sampler read was not recorded"
+        if basis["code"] is None or self.code(cell) is None:
+            return "a function holds what cannot be compared; name it as FILE.py:FUNCTION"
+        models = models_digest(cell)  # first, since building shows which files the model reads here
+        if path := self._other_file(basis["files"], files_read(cell)):
+            return f"{path} differs"
+        if basis["code"] != self.code(cell):
+            return "the code of a function, or a value that it refers to, differs"
+        return None if basis["models"] == models else "the model differs"
+
+    def _other_file(self, theirs: Mapping[str, str], ours: Mapping[str, str]) -> str | None:
+        """A project may lie in another folder, so a file goes by its name if we read one of it."""
+        by_name: dict[str, set[str | None]] = {}
+        for path, digest in ours.items():
+            by_name.setdefault(PurePath(path).name, set()).add(digest)
+        for path, digest in theirs.items():
+            note_input(path)
+            namesakes = None if path in ours else by_name.get(PurePath(path).name)
+            if digest not in (namesakes or {self._digest_of(path)}):
+                return path
+        return None
