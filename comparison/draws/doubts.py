@@ -15,17 +15,14 @@ from miasuite.support.progress import notice
 
 # Total variation from which a column's draws are plainly off.
 _FAR = 0.2
+# A gain in log probability, over all the draws, that chance does not give.
+_DECISIVE = 10.0
 
 
 def note_columns(given: Given) -> None:
     if unused := [each for each in given.unused if not each.endswith("__") and each != "goodness"]:
         used, left = (", ".join(n[:12]) + ", ..." * (len(n) > 12) for n in (given.used, unused))
         notice(f"Columns used: {used}. Not used: {left}.")
-    if given.draws.log_weight is None:
-        for name in (each for each in unused if "weight" in each.lower()):
-            notice(
-                f"The draws count equally. To weight them, rename {name} to weight or log_weight."
-            )
 
 
 def note_origin(given: Given, specification: Specification, display: Display) -> None:
@@ -66,7 +63,7 @@ def check_index_base(given: Given, law: Any) -> None:
             distances.append([np.abs(each - p).sum() / 2 for each in (q, np.roll(q, -1))])
             gain += float((np.roll(q, -1) - q) @ log(np.maximum(p, 1e-300)))
     as_given, from_one = np.mean(distances, axis=0)
-    if as_given > max(_FAR, 2 * from_one):
+    if as_given > 2 * from_one and (as_given > _FAR or gain * len(given.draws) > _DECISIVE):
         raise InputError(
             f"no index in these draws is 0, and they fit the posterior far better one lower: "
             f"{FROM_ONE}, or else --index-base 0"

@@ -1,6 +1,7 @@
 """Draws in whatever form they are given, checked once against the model's unknowns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import itertools
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from miasuite.comparison.draws import naming
 from miasuite.comparison.draws.decoding import Decoder
+from miasuite.comparison.draws.guesses import check_axes, check_unweighted
 from miasuite.comparison.draws.naming import Columns
 from miasuite.comparison.draws.sources import Arrays, is_netcdf, opened
 from miasuite.models.draws import Draws, NamedDraws
@@ -20,8 +22,6 @@ from miasuite.support.progress import notice
 
 __all__ = ["Chosen", "Given", "Reading", "as_draws", "is_netcdf", "read_draws", "read_word_draws"]
 
-# So many chains of so few draws are more likely the two axes in the other order.
-_MANY_CHAINS, _FEW_DRAWS = 100, 16
 _MISSING = ("", "na", "nan", "n/a", "#n/a")
 Chosen = str | Iterable[str] | Mapping[str, str] | None
 
@@ -29,7 +29,8 @@ Chosen = str | Iterable[str] | Mapping[str, str] | None
 @dataclass(frozen=True)
 class Reading:
     """`chosen` maps each variable that the draws hold to its name there. Empty, it takes all that
-    are found. `index_base` is None if the user has not said."""
+    are found. It may also name the column of `weight`, `log_weight` or `log_q`, or give "none" for
+    the weights. `index_base` is None if the user has not said."""
 
     index_base: int | None = None
     chosen: Mapping[str, str] = field(default_factory=dict)
@@ -52,9 +53,14 @@ class Reading:
 
     def among(self, variables: Sequence[Variable]) -> list[Variable]:
         names = [each.name for each in variables]
-        for name in (name for name in self.chosen if name not in names):
+        chosen = self.chosen.keys() - self.numbers(names)
+        for name in sorted(chosen - set(names)):
             raise InputError(f"the model has no unknown {name!r}; it has {', '.join(names[:40])}")
-        return [each for each in variables if each.name in (self.chosen or names)]
+        return [each for each in variables if each.name in (chosen or names)]
+
+    def numbers(self, unknowns: Collection[str]) -> dict[str, str]:
+        """The part of `chosen` that is about weights or `log_q`."""
+        return {k: v for k, v in self.chosen.items() if k in naming.NUMBERS and k not in unknowns}
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +87,17 @@ def read_draws(
     `defined` are the model's other names, whose columns are never weights or totals.
     """
     defined = {*defined, *(each.name for each in variables)}
+    numbers = reading.numbers([each.name for each in variables])
     variables = reading.among(variables)
     spellings = {each: naming.spellings(each, reading.chosen.get(each.name)) for each in variables}
-    expected = {name.lower() for names in spellings.values() for name in names} | {"chain", "draw"}
-    sources = opened(given, name, expected)
-    parts = [_read(source, spellings, reading, known or {}, defined) for source in sources]
+    others = ["chain", "draw", *numbers.values(), *itertools.chain(*naming.NUMBERS.values())]
+    widths = {each.lower(): 1 for each in others} | {
+        each.lower(): len(variable.columns)
+        for variable in spellings
+        for each in spellings[variable]
+    }
+    sources = opened(given, name, widths)
+    parts = [_read(each, spellings, reading, known or {}, defined, numbers) for each in sources]
     whole = parts[0] if len(parts) == 1 else _joined(parts, sources)
     if not 1 <= len(whole.draws) <= MAX_TRIALS:
         raise InputError(f"{name}: there are {len(whole.draws):,} draws, not 1 to {MAX_TRIALS:,}")
@@ -136,11 +148,16 @@ def _read(
     reading: Reading,
     known: Mapping[str, str],
     defined: set[str],
+    numbers: Mapping[str, str],
 ) -> Given:
     columns = Columns(source.name, source.arrays, defined)
     decoder = Decoder(source, reading.index_base, known)
     wholes = {each: columns.take(*names, of_model=True) for each, names in spellings.items()}
-    elements = {each: columns.take_elements(each, names) for each, names in spellings.items()}
+    elements = {}
+    for each, names in spellings.items():
+        indexing = naming.indexing_in(reading.chosen.get(each.name))
+        indexing = indexing or ("position" if source.by_position else None)
+        elements[each] = columns.take_elements(each, names, indexing)
     flat, named = _Flattener(source), {}
     for variable, whole in wholes.items():
         forms = [] if whole is None else [_whole(variable, whole, flat, decoder)]
@@ -151,7 +168,7 @@ def _read(
             raise InputError(f"{source.name}: {whole} disagrees with {elements[variable][0]}, ...")
         if forms:
             named[variable.name] = forms[0]
-        elif reading.chosen:
+        elif variable.name in reading.chosen:
             raise InputError(f"{source.name} has nothing named {spellings[variable][0]}")
     if not named:
         wanted = " or ".join(each.name for each in list(spellings)[:8])
@@ -163,13 +180,19 @@ def _read(
         )
 
     log_weight = log_q = None
-    if column := columns.take(*naming.LOG_WEIGHT):
+    kind, column = _take_numbers(columns, numbers)
+    if kind == "log_weight":
         log_weight = decoder.numbers(column, flat(column), -np.inf)
-    elif column := columns.take(*naming.WEIGHT):
+    elif kind == "weight":
         log_weight = log(decoder.numbers(column, flat(column), 0.0))
-    elif column := columns.take(*naming.LOG_Q):
+    elif kind == "log_q":
         log_q = decoder.numbers(column, flat(column), -1e300)
     order, lengths = _chains(source, columns, flat, decoder)
+    assert flat.leading is not None
+    if len(flat.leading) == 2 and not source.independent:
+        check_axes(source.name, named, *flat.leading)
+    if log_weight is None and not numbers.keys() & {"weight", "log_weight"}:
+        check_unweighted(source.name, {key: source.arrays[key] for key in columns.strangers}, named)
     draws = NamedDraws(
         {key: each[order] for key, each in named.items()},
         lengths,
@@ -177,9 +200,24 @@ def _read(
         None if log_q is None else log_q[order],
     )
     used = [each for each in source.arrays if each not in columns.left]
-    is_unsure = reading.index_base is None and not source.record
+    # Our own tables hold labels, so only the record in a NetCDF file says where indices start.
+    is_unsure = reading.index_base is None and not (source.record and source.table is None)
     records = [(source.name, source.record)] if source.record else []
     return Given(draws, used, columns.left, decoder.numbered if is_unsure else set(), records)
+
+
+def _take_numbers(columns: Columns, numbers: Mapping[str, str]) -> tuple[str | None, str]:
+    """Which of `naming.NUMBERS` the draws hold, if any, and in which column."""
+    for kind, name in numbers.items():
+        if name.lower() != "none":
+            if (column := columns.take(name)) is None:
+                raise InputError(f"{columns.source} has nothing named {name}")
+            return kind, column
+    waived = {"weight", "log_weight"} if numbers.keys() - {"log_q"} else set()
+    for kind, names in naming.NUMBERS.items():
+        if kind not in {*waived, *numbers} and (column := columns.take(*names)):
+            return kind, column
+    return None, ""
 
 
 class _Flattener:
@@ -236,11 +274,6 @@ def _chains(
     assert flat.leading is not None
     if len(flat.leading) == 2 and not source.independent:
         chains, length = flat.leading
-        if chains >= _MANY_CHAINS and 1 < length <= _FEW_DRAWS:
-            notice(
-                f"{source.name}: read as {chains:,} chains of {length} draws; if those axes are "
-                "swapped, put the chain first"
-            )
         return slice(None), (length,) * chains
     if not (chain := columns.take(*naming.CHAIN)):
         return slice(None), source.chain_lengths

@@ -1,7 +1,8 @@
 """Which of the draws' columns hold which of the model's unknowns, and which of their elements."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,15 @@ from miasuite.support.errors import InputError
 
 LOG_WEIGHT = ("log_weight", ".log_weight", "log_weights", "logweight", "log_w", "logw")
 WEIGHT, LOG_Q = ("weight", "weights"), ("log_q", "logq")
-NUMBER_NAMES = (*LOG_WEIGHT, *WEIGHT, *LOG_Q)
+NUMBERS = {"log_weight": LOG_WEIGHT, "weight": WEIGHT, "log_q": LOG_Q}
 CHAIN, DRAW = ("chain", ".chain", "chain_id", "chain__"), ("draw", ".draw", ".iteration")
 TOTALS = ("count", "n", "frequency", "freq", "probability")
+# lw, log_iw, unnormalised_wts, logImportanceWeight, psis_ratio and the like.
+_LIKE_WEIGHT = re.compile(
+    r"weigh|wgh?t|importance|log_?ratio|(^|[_.])(log|ln|l)?(is?|r)?w(ts?|s)?\d*($|[_.])"
+)
+# What --variable x=x[label] and x=x[position] say of columns such as x[2].
+_INDEXING = re.compile(r"\[(label|position)\]$")
 # x[1], x[1,2], x.1.2, x.1., x_1 and x1.
 _ELEMENT = r"[\[(._ ]?(\d+(?:[,._] ?\d+)*)[\]).]?"
 _INDEX = re.compile(r"[\[(.]\d[\d,. ]*[\])]?$")
@@ -30,12 +37,17 @@ class Columns:
         stems = {name: name if name in defined else _INDEX.sub("", name) for name in names}
         self._owners = {name: stem for name, stem in stems.items() if stem in defined}
 
+    @property
+    def strangers(self) -> list[str]:
+        """Those that are left, and that the model does not define."""
+        return self._free(())
+
     def take(self, *wanted: str, of_model: bool = False) -> str | None:
         """The first of these names that is there: as it is written, or else as in "Log Q"."""
         for name in wanted:
             free = self._free(wanted if of_model else ())
-            key, lowered = _key(name), list(map(_key, free))
-            if key in lowered and _key(f"{name} (2)") in lowered:
+            key, lowered = key_of(name), list(map(key_of, free))
+            if key in lowered and key_of(f"{name} (2)") in lowered:
                 raise InputError(f"{self.source} has two columns named {name!r}; rename one")
             if key in lowered:
                 self.left.remove(found := name if name in free else free[lowered.index(key)])
@@ -45,36 +57,93 @@ class Columns:
     def _free(self, names: Sequence[str]) -> list[str]:
         return [each for each in self.left if self._owners.get(each) in (None, *names)]
 
-    def take_elements(self, variable: Variable, names: Sequence[str]) -> list[str]:
-        """A column for each element, in the variable's order. They may count from 0 or from 1."""
-        pattern = re.compile(f"(?:{'|'.join(map(re.escape, names))}){_ELEMENT}", re.IGNORECASE)
-        free = self._free(names) if variable.shape else []
-        found = [(m[0], m[1]) for each in free if (m := pattern.fullmatch(each))]
-        if not found:
-            return []
-        places = {tuple(map(int, re.findall(r"\d+", place))): name for name, place in found}
-        for first in (0, 1):
-            wanted = [tuple(i + first for i in place) for place in np.ndindex(variable.shape)]
-            if len(found) == len(wanted) and set(places) == set(wanted):
-                self.left = [each for each in self.left if each not in places.values()]
-                return [places[place] for place in wanted]
-        shown = ", ".join(name for name, _ in found[:12]) + ", ..." * (len(found) > 12)
-        raise InputError(
-            f"{self.source} has the columns {shown}, and {variable.name} needs one for each of its "
-            f"{len(variable.columns):,} elements"
-        )
+    def take_elements(
+        self, variable: Variable, names: Sequence[str], indexing: str | None
+    ) -> list[str]:
+        """A column for each element, in the variable's order.
+
+        They bear the model's labels, or count from 0 or 1. `indexing` is "label" or "position" if
+        it is known which.
+        """
+        written = self._elements(names) if variable.shape else {}
+        found = [] if indexing == "position" else _by_label(variable, written)
+        if indexing == "label" and not found:
+            raise InputError(
+                f"{self.source} does not have a column for each of the labels of {variable.name}"
+            )
+        counted = _by_position(variable, written)
+        # A program that counts writes the elements in order, by rows or by columns.
+        by_columns = np.reshape(counted, variable.shape).T.ravel().tolist() if counted else []
+        if not indexing and found and found != counted and list(written) in (counted, by_columns):
+            flag = f"--variable '{variable.name}={names[0]}"
+            raise InputError(
+                f"in {self.source}, {counted[0]} may be the element with that label or the one at "
+                f"that position, and in the model these differ; pass {flag}[label]' or "
+                f"{flag}[position]'"
+            )
+        found = found or counted
+        if written and not found:
+            shown = ", ".join(list(written)[:12]) + ", ..." * (len(written) > 12)
+            raise InputError(
+                f"{self.source} has the columns {shown}, and {variable.name} needs one for each of "
+                f"its {len(variable.columns):,} elements"
+            )
+        self.left = [each for each in self.left if each not in written]
+        return found
+
+    def _elements(self, names: Sequence[str]) -> dict[str, tuple[str, ...]]:
+        """The columns that are elements of one of these, and each one's index on each axis."""
+        stem = "|".join(map(re.escape, names))
+        pattern = re.compile(rf"(?:{stem})(?:{_ELEMENT}|\[(.+)\])", re.IGNORECASE)
+        found = filter(None, map(pattern.fullmatch, self._free(names)))
+        return {
+            m[0]: tuple(re.findall(r"\d+", m[1]) if m[1] else map(str.strip, m[2].split(",")))
+            for m in found
+        }
 
 
-def _key(name: str) -> str:
+def _by_label(variable: Variable, written: Mapping[str, tuple[str, ...]]) -> list[str]:
+    if not written or len(variable.axes) != len(variable.shape):
+        return []
+    axes = zip(variable.axes.values(), variable.shape, strict=True)
+    labels = [_texts(range(size) if own is None else own) for own, size in axes]
+    return _arranged(written, list(product(*labels)))
+
+
+def _by_position(variable: Variable, written: Mapping[str, tuple[str, ...]]) -> list[str]:
+    if not written or not all(each.isdecimal() for place in written.values() for each in place):
+        return []
+    places = {name: tuple(map(int, place)) for name, place in written.items()}
+    from_0, from_1 = (product(*(range(i, i + n) for n in variable.shape)) for i in (0, 1))
+    return _arranged(places, list(from_0)) or _arranged(places, list(from_1))
+
+
+def _arranged(places: Mapping[str, Any], wanted: Sequence[Any]) -> list[str]:
+    """The names in the order of `wanted`, if there is just one for each."""
+    names = {place: name for name, place in places.items()}
+    is_whole = len(places) == len(names) == len(wanted) and names.keys() == set(wanted)
+    return [names[place] for place in wanted] if is_whole else []
+
+
+def is_like_weight(name: str) -> bool:
+    return _LIKE_WEIGHT.search(key_of(name)) is not None
+
+
+def key_of(name: str) -> str:
     return re.sub(r"[ -]", "_", name.lower())
 
 
 def spellings(variable: Variable, chosen: str | None) -> list[str]:
     """What a variable may be called, with `chosen` in the place of its own name."""
-    if chosen not in (None, variable.name):
-        return [str(chosen)]
+    if chosen and (name := _INDEXING.sub("", chosen)) != variable.name:
+        return [name]
     plural = ["words"] if variable.name == "word" else []
     return [variable.name, *plural, *([variable.element] if variable.element else [])]
+
+
+def indexing_in(chosen: str | None) -> str | None:
+    found = _INDEXING.search(chosen or "")
+    return found[1] if found else None
 
 
 def aligned(array: Any, variable: Variable, source: str) -> Any:

@@ -4,21 +4,24 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Collection, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from miasuite.comparison.draws.naming import NUMBER_NAMES
-from miasuite.comparison.draws.tool_files import coda_chains, is_stan, stan_rows
+from miasuite.comparison.draws.naming import is_like_weight, key_of
+from miasuite.comparison.draws.tool_files import check_draws, coda_chains, stan_rows, stan_size
 from miasuite.models.draws import Draws, NamedDraws
 from miasuite.support.errors import InputError
 from miasuite.support.files import note_input
 from miasuite.support.limits import MAX_DRAWN
-from miasuite.support.output import FilePath, check_format, sidecar
+from miasuite.support.output import FilePath, check_format
+from miasuite.support.ownership import record_beside
 
 _NETCDF_SUFFIXES = (".nc", ".nc4", ".netcdf", ".h5")
 
@@ -29,7 +32,8 @@ class Arrays:
 
     `chain_lengths` marks chains that lie end to end, and `independent` says that a chain axis
     holds none. `rows` numbers the draws for messages. `record` is what `sample` saved with them,
-    and `labels` are a file's own labels for a variable's indices.
+    and `labels` are a file's own labels for a variable's indices. `by_position` says that a column
+    such as x[2] is known to count the elements, and not to bear a label.
     """
 
     name: str
@@ -40,35 +44,39 @@ class Arrays:
     table: Any = None
     record: Mapping[str, Any] = field(default_factory=dict)
     labels: Mapping[str, Any] = field(default_factory=dict)
+    by_position: bool = False
 
 
 def is_netcdf(path: FilePath) -> bool:
     return Path(path).suffix.lower() in _NETCDF_SUFFIXES
 
 
-def opened(given: Any, name: str, expected: Collection[str]) -> list[Arrays]:
-    """More than one for several files. `expected` holds the names that mark a table's header."""
+def opened(given: Any, name: str, widths: Mapping[str, int]) -> list[Arrays]:
+    """More than one for several files.
+
+    `widths` holds the names that are looked for, in lower case, with their values in one draw.
+    """
     if _is_path(given) or (isinstance(given, list | tuple) and given and all(map(_is_path, given))):
         paths = [Path(each).expanduser() for each in ([given] if _is_path(given) else given)]
         for path in paths:
             note_input(path)
         if chains := coda_chains(paths):
             return [_chain(file, columns, None) for file, columns in chains]
-        return [_from_file(path, expected) for path in paths]
+        return _from_files(paths, widths)
     if isinstance(given, Draws | NamedDraws):
         numbers = {"log_weight": given.log_weight, "log_q": given.log_q}
         arrays = {key: each for key, each in {**given.named, **numbers}.items() if each is not None}
         return [Arrays(name, arrays, given.chain_lengths)]
     if hasattr(given, "columns"):
-        return [_from_table(given, expected)]
+        return [_from_table(given, widths)]
     if hasattr(given, "posterior"):
-        return [_from_dataset(given.posterior, name, getattr(given, "sample_stats", None))]
+        return [_from_dataset(given.posterior, name, widths, getattr(given, "sample_stats", None))]
     if hasattr(given, "data_vars"):
-        return [_from_dataset(given, name)]
+        return [_from_dataset(given, name, widths)]
     if isinstance(given, Mapping):
         return [Arrays(name, {str(key): each for key, each in given.items() if each is not None})]
     if isinstance(given, tuple) and len(given) == 2:
-        return opened(dict(zip(("word", "letters"), given, strict=True)), name, expected)
+        return opened(dict(zip(("word", "letters"), given, strict=True)), name, widths)
     raise InputError(
         f"{name} must be a dict of arrays, a pair (words, letters), a Draws, a DataFrame, or "
         f"xarray or ArviZ data, not {type(given).__name__}"
@@ -80,72 +88,138 @@ def _is_path(given: Any) -> bool:
 
 
 def _chain(name: str, columns: Mapping[str, Any], rows: Any) -> Arrays:
-    return Arrays(name, columns, (len(next(iter(columns.values()))),), rows=rows)
+    return Arrays(name, columns, (len(next(iter(columns.values()))),), rows=rows, by_position=True)
 
 
-def _from_file(path: Path, expected: Collection[str]) -> Arrays:
-    if not path.exists():
-        raise InputError(f"{path}: no such file")
-    if is_netcdf(path):
-        return _from_netcdf(path)
-    if path.suffix.lower() == ".npz":
-        return _from_npz(path)
-    if is_stan(path):
-        return _chain(path.name, *stan_rows(path))
-    found = _from_table(path, expected)
-    with suppress(OSError, ValueError):  # the record beside a CSV file is optional
-        if isinstance(record := json.loads(sidecar(path).read_bytes()), Mapping):
-            return replace(found, record=record)
-    return found
+def _from_files(paths: Sequence[Path], widths: Mapping[str, int]) -> list[Arrays]:
+    """All are measured before any is loaded. A table is held to the limits of its own reader."""
+    found: list[Callable[[], Arrays]] = []
+    draws = values = cells = 0
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such file")
+        is_npz = path.suffix.lower() == ".npz"
+        if is_npz or is_netcdf(path):
+            sizes = _npz_sizes(path) if is_npz else _netcdf_sizes(path, widths)
+            known = (size // widths[key] for key, size in sizes if key in widths)
+            draws, values = draws + max(known, default=0), values + sum(size for _, size in sizes)
+            found.append(
+                partial(_from_npz, path) if is_npz else partial(_from_netcdf, path, widths)
+            )
+        elif stan := stan_size(path):
+            draws, cells = draws + stan[0], cells + prod(stan)
+            found.append(partial(_from_stan, path))
+        else:
+            found.append(partial(_from_table, path, widths))
+        name = path.name if len(found) == 1 else f"{paths[0].name} to {path.name}"
+        check_draws(name, draws, cells)
+        if values > 2 * MAX_DRAWN:
+            raise InputError(f"{name}: {values:,} values are over {2 * MAX_DRAWN:,}; thin them")
+    return [load() for load in found]
+
+
+def _from_stan(path: Path) -> Arrays:
+    return _chain(path.name, *stan_rows(path))
 
 
 def _from_table(source: Any, expected: Collection[str]) -> Arrays:
     from miasuite.support.tables.table import read_table
 
-    table = read_table(source, expected=expected, columns_chosen=True)
+    table = read_table(source, expected=set(expected), columns_chosen=True)
     arrays = {column: table.frame[column].to_numpy(object) for column in table.frame.columns}
-    return Arrays(table.name, arrays, rows=table.frame.index, table=table)
+    record = record_beside(Path(source)) if _is_path(source) else {}
+    rows = table.frame.index
+    return Arrays(
+        table.name, arrays, rows=rows, table=table, record=record, by_position=bool(record)
+    )
+
+
+@contextmanager
+def _npz(path: Path) -> Iterator[Any]:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            yield archive
+    except InputError:
+        raise
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path.name} is not an .npz file of plain arrays: {error}") from None
+
+
+def _npz_sizes(path: Path) -> list[tuple[str, int]]:
+    """Each array's name in lower case and its number of values, from its header alone."""
+    sizes, npy = [], np.lib.format
+    with _npz(path) as archive:
+        if (size := sum(each.file_size for each in archive.zip.infolist())) > 8 * MAX_DRAWN:
+            raise InputError(
+                f"{path.name} unpacks to {size:,} bytes, over the limit of {8 * MAX_DRAWN:,}"
+            )
+        for member in archive.zip.namelist():
+            with archive.zip.open(member) as file:
+                is_short = npy.read_magic(file) == (1, 0)
+                header = (npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0)(
+                    file
+                )
+            sizes.append((member.removesuffix(".npy").lower(), prod(header[0])))
+    return sizes
 
 
 def _from_npz(path: Path) -> Arrays:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(each.file_size for each in archive.infolist())
-        if size <= 8 * MAX_DRAWN:
-            with np.load(path, allow_pickle=False) as arrays:
-                return Arrays(path.name, dict(arrays))
-    except (OSError, ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path.name} is not an .npz file of plain arrays: {error}") from None
-    raise InputError(f"{path.name} unpacks to {size:,} bytes, over the limit of {8 * MAX_DRAWN:,}")
+    with _npz(path) as archive:
+        return Arrays(path.name, dict(archive))
 
 
-def _from_netcdf(path: Path) -> Arrays:
+@contextmanager
+def _netcdf(path: Path) -> Iterator[tuple[Any, Any]]:
+    """The draws and any `sample_stats`, of which nothing is loaded yet, not even a coordinate."""
     import xarray as xr
 
     try:
         # Given a path, xarray would answer from any earlier file of that name that is still open.
-        with path.open("rb") as file, xr.open_datatree(file, engine="h5netcdf") as tree:
-            if "posterior" not in tree.children and not tree.data_vars:
-                raise KeyError
-            dataset = tree.children.get("posterior", tree).to_dataset()
-            if sum(each.size for each in dataset.data_vars.values()) > 2 * MAX_DRAWN:
-                raise InputError(f"{path.name} holds over {2 * MAX_DRAWN:,} values; thin it")
-            return _from_dataset(dataset, path.name, tree.children.get("sample_stats"))
+        with path.open("rb") as file:
+            if file.peek(3).startswith(b"CDF"):
+                raise InputError(
+                    f"{path.name} is NetCDF-3, which is not read; convert it with nccopy -k nc4, "
+                    "or save it with xarray's engine h5netcdf"
+                )
+            with xr.open_datatree(file, engine="h5netcdf", create_default_indexes=False) as tree:
+                if "posterior" not in tree.children and not tree.data_vars:
+                    raise KeyError
+                draws = tree.children.get("posterior", tree).to_dataset()
+                yield draws, tree.children.get("sample_stats")
     except InputError:
         raise
     except (OSError, KeyError, ValueError):
         raise InputError(f"{path.name} is not a NetCDF file with ArviZ's posterior group") from None
 
 
-def _from_dataset(dataset: Any, name: str, stats: Any = None) -> Arrays:
+def _netcdf_sizes(path: Path, widths: Mapping[str, int]) -> list[tuple[str, int]]:
+    with _netcdf(path) as (draws, stats):
+        arrays = [*draws.variables.items(), *_numbers_in(stats, widths).items()]
+        return [(str(key).lower(), each.size) for key, each in arrays]
+
+
+def _from_netcdf(path: Path, widths: Mapping[str, int]) -> Arrays:
+    with _netcdf(path) as (draws, stats):
+        return _from_dataset(draws, path.name, widths, stats)
+
+
+def _numbers_in(stats: Any, wanted: Collection[str]) -> dict[str, Any]:
+    """Those of ArviZ's `sample_stats` that are `wanted`, or that may be weights."""
+    found = {} if stats is None else stats.data_vars
+    return {
+        key: each
+        for key, each in found.items()
+        if key_of(key) in map(key_of, wanted) or is_like_weight(key)
+    }
+
+
+def _from_dataset(dataset: Any, name: str, widths: Mapping[str, int], stats: Any = None) -> Arrays:
     record: dict[str, Any] = {}
     with suppress(KeyError, TypeError, ValueError):  # a file from elsewhere has no record
         record = dict(json.loads(dataset.attrs["miasuite"]))
     if record:
         check_format(record, name)
-    variables = dict(dataset.data_vars)
-    if stats is not None:
-        variables |= {key: each for key, each in stats.data_vars.items() if key in NUMBER_NAMES}
+    variables = {**_numbers_in(stats, widths), **dataset.data_vars}
     if "sample" in dataset.dims:  # as `az.extract` stacks them
         variables |= {key: dataset[key] for key in ("chain", "draw") if key in dataset.coords}
     axes = ("chain", "draw", "sample", ...)

@@ -1,6 +1,6 @@
 """CmdStan's CSV and JAGS's CODA files. ArviZ 1 has a converter for neither."""
 
-import os
+import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,24 +10,33 @@ import numpy as np
 
 from miasuite.support.errors import InputError
 from miasuite.support.files import note_input
+from miasuite.support.limits import MAX_TRIALS
 from miasuite.support.progress import notice
-from miasuite.support.tables.limits import MAX_FILE_BYTES
+from miasuite.support.tables.formats import unpacked
+from miasuite.support.tables.limits import MAX_CELLS, file_content
 
 _STAN_HEAD = re.compile(rb"(\xef\xbb\xbf)?#.*^(lp__,|# *stan_version)", re.DOTALL | re.MULTILINE)
 _STAN_COUNT = re.compile(r"# *(num_warmup|num_samples|thin) *= *(\d{1,12})\b")
 _CODA_NAME = re.compile(r"(.*)(index|chain(\d+))(\.txt)", re.IGNORECASE)
+# JAGS writes a run's chains one after another, in far fewer seconds than this.
+_ONE_RUN = 60
 
 
-def is_stan(path: Path) -> bool:
-    if not path.is_file() or not os.access(path, os.R_OK):
-        return False
-    with path.open("rb") as file:
-        return _STAN_HEAD.match(file.read(20_000)) is not None
+def stan_size(path: Path) -> tuple[int, int] | None:
+    """The rows and the columns, if this is CmdStan's CSV."""
+    if not path.is_file():  # a pipe can be read only once
+        return None
+    content = _content(path)
+    if not _STAN_HEAD.match(content[:20_000]):
+        return None
+    header = re.search(rb"\n[^#\s].*", content)
+    rows = content.count(b"\n") - content.count(b"\n#") - 2  # less the first comment and the header
+    return rows, header[0].count(b",") + 1 if header else 0
 
 
 def stan_rows(path: Path) -> tuple[dict[str, Any], list[int]]:
     """The columns, less comments and any saved warm-up, and the line of each draw."""
-    lines = _text(path).splitlines()
+    lines = _lines(_content(path))
     rows = [i for i, line in enumerate(lines) if line.strip() and not line.startswith("#")]
     warm = next((i for i, line in enumerate(lines) if line.startswith("# Adaptation term")), 0)
     kept = [i for i in rows[1:] if i > warm]
@@ -62,6 +71,7 @@ def coda_chains(paths: Sequence[Path]) -> list[tuple[str, dict[str, Any]]]:
         for index, name in zip(paths, names, strict=True):
             found = ((_CODA_NAME.fullmatch(each.name), each) for each in index.parent.glob("*"))
             own = sorted((int(n[3]), each) for n, each in found if n and n[3] and n[1] == name[1])
+            _check_ages([each for _, each in own])
             chains += [each for _, each in own]
             indexes |= {each: index for _, each in own}
     if not all(indexes[chain].is_file() for chain in chains):
@@ -70,36 +80,72 @@ def coda_chains(paths: Sequence[Path]) -> list[tuple[str, dict[str, Any]]]:
                 f"{chains[0].name} needs its index, {indexes[chains[0]].name}, beside it"
             )
         return []
-    return [(chain.name, _coda_chain(indexes[chain], chain)) for chain in chains]
+    entries = {index: _coda_index(index) for index in {indexes[chain] for chain in chains}}
+    spans = [[last - first + 1 for _, first, last in entries[indexes[each]]] for each in chains]
+    check_draws("the CODA files", sum(map(max, spans)), sum(map(sum, spans)))
+    read = [_coda_chain(indexes[chain], entries[indexes[chain]], chain) for chain in chains]
+    first_of: dict[Path, tuple[Path, Any]] = {}
+    for chain, (_, iterations) in zip(chains, read, strict=True):
+        first, expected = first_of.setdefault(indexes[chain], (chain, iterations))
+        if iterations != expected:
+            raise _of_another_run(chain, f"holds other iterations than {first.name}")
+    return [(chain.name, columns) for chain, (columns, _) in zip(chains, read, strict=True)]
 
 
-def _coda_chain(index: Path, chain: Path) -> dict[str, Any]:
-    entries = _cells(index, _text(index).splitlines(), None, 3)
-    cells, columns, iterations = _cells(chain, _text(chain).splitlines(), None, 2), {}, set()
+def check_draws(name: str, draws: int, cells: int = 0) -> None:
+    """Refuse too many draws, or too many `cells` of text, before they are read."""
+    for size, limit, unit in ((draws, MAX_TRIALS, "draws"), (cells, MAX_CELLS, "values")):
+        if size > limit:
+            raise InputError(f"{name}: {size:,} {unit} are over the limit of {limit:,}; thin them")
+
+
+def _check_ages(chains: Sequence[Path]) -> None:
+    """An older run of the same length fits the index too, and only the files' times tell of it."""
+    for chain in chains[1:]:
+        if chain.stat().st_mtime < chains[0].stat().st_mtime - _ONE_RUN:
+            raise _of_another_run(chain, f"is older than {chains[0].name}")
+
+
+def _of_another_run(chain: Path, sign: str) -> InputError:
+    return InputError(
+        f"{chain.name} {sign}, so it may be left from another run; name the chain files that "
+        "belong together, in place of the index"
+    )
+
+
+def _coda_index(index: Path) -> list[tuple[str, int, int]]:
+    """Each variable, with its first and last line in a chain's file."""
+    entries = _cells(index, _lines(_content(index)), None, 3)
     for name, first, last in entries:
-        if not (
-            first.isdecimal() and last.isdecimal() and 1 <= int(first) <= int(last) <= len(cells)
-        ):
-            raise InputError(
-                f"{index.name} puts {name} in lines {first} to {last}, and {chain.name} has "
-                f"{len(cells):,}; was it cut short?"
-            )
-        own = cells[int(first) - 1 : int(last)]
-        columns[name] = own[:, 1]
-        iterations.add((len(own), own[0, 0], own[-1, 0]))
+        if not (first.isdecimal() and last.isdecimal() and 1 <= int(first) <= int(last)):
+            raise InputError(f"{index.name} puts {name} in lines {first} to {last}")
+    return [(name, int(first), int(last)) for name, first, last in entries]
+
+
+def _coda_chain(
+    index: Path, entries: Sequence[tuple[str, int, int]], chain: Path
+) -> tuple[dict[str, Any], tuple[Any, ...]]:
+    """The columns; and their length, first iteration and last."""
+    content, expected = _content(chain), max(last for *_, last in entries)
+    if (count := sum(not line.isspace() for line in io.BytesIO(content))) > expected:
+        raise _of_another_run(chain, f"has {count:,} lines where {index.name} has {expected:,}")
+    cells = _cells(chain, _lines(content), None, 2)
+    if len(cells) < expected:
+        raise _of_another_run(chain, f"was cut short, or has fewer lines than {index.name} says")
+    parts = {name: cells[first - 1 : last] for name, first, last in entries}
+    iterations = {(len(own), own[0, 0], own[-1, 0]) for own in parts.values()}
     if len(iterations) > 1:
         raise InputError(f"{chain.name}: the variables were not monitored in the same iterations")
-    return columns
+    return {name: own[:, 1] for name, own in parts.items()}, iterations.pop()
 
 
-def _text(path: Path) -> str:
+def _content(path: Path) -> bytes:
     note_input(path)
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path.name} is over the limit of {MAX_FILE_BYTES:,} bytes; thin it")
-        return path.read_text("utf-8-sig", errors="replace")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    return unpacked(path.name, file_content(path))
+
+
+def _lines(content: bytes) -> list[str]:
+    return content.decode("utf-8-sig", errors="replace").splitlines()
 
 
 def _cells(path: Path, lines: Sequence[str], separator: str | None, width: int) -> Any:

@@ -17,7 +17,7 @@ from miasuite.support.tables.formats import is_workbook, unpacked
 from miasuite.support.tables.grid import Grid, cell_text, check_size, clean
 from miasuite.support.tables.header import find_start
 from miasuite.support.tables.layout import Block, fill_merged, second_block, without_repeated_header
-from miasuite.support.tables.limits import HEAD_ROWS, MAX_FILE_BYTES
+from miasuite.support.tables.limits import HEAD_ROWS, file_content
 from miasuite.support.tables.numbers import decimal_mark, parse_number, reads_both_ways
 from miasuite.support.tables.text import read_text
 
@@ -166,18 +166,7 @@ def listing(names: Collection[str], most: int = 40) -> str:
 
 
 def _read_file(path: Path, sheet: str | None, expected: Collection[str]) -> Grid:
-    try:
-        size = path.stat().st_size
-        with path.open("rb") as file:
-            # A pipe has no size, so the read itself is bounded too.
-            data = b"" if size > MAX_FILE_BYTES else file.read(MAX_FILE_BYTES + 1)
-    except FileNotFoundError:
-        raise InputError(f"{path}: no such file") from None
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if max(size, len(data)) > MAX_FILE_BYTES:
-        raise InputError(f"{path.name} is over the limit of {MAX_FILE_BYTES:,} bytes; split it")
-    data = unpacked(path.name, data)
+    data = unpacked(path.name, file_content(path))
     guess(f"reading {path.name}", len(data) * (1e-6 if is_workbook(data) else 2.5e-7))  # s a byte
     if is_workbook(data):
         from miasuite.support.tables.workbook import read_workbook
