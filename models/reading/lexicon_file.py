@@ -21,6 +21,8 @@ _LOGARITHMS = {
     "ln": (np.e, 0),
 }
 _LARGEST_ZIPF = 9  # a billion in a billion words
+# Fewer may be a made-up list, or a few words that were picked to be alike.
+_MANY_WORDS = 50
 _TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "somme")
 
 
@@ -50,7 +52,7 @@ def read_entries(
     repeats = table.merged.get(words.column, set()) & table.merged.get(frequencies.column, set())
     counts = np.where(table.frame.index.isin(repeats), np.nan, counts)
     if scale == "frequency" and ":" not in str(frequency_column):
-        _note_narrow_range(table, frequencies.column, counts)
+        _check_narrow_range(table, frequencies.column, counts)
     detected |= {
         "frequency_column": frequencies.column,
         "frequency_column_found": frequencies.how,
@@ -96,15 +98,17 @@ def _refuse(table: Table, column: str, wrong: Any, problem: str) -> None:
         raise table.error(table.frame.index[wrong.argmax()], column, problem)
 
 
-def _note_narrow_range(table: Table, column: str, counts: Floats) -> None:
+def _check_narrow_range(table: Table, column: str, counts: Floats) -> None:
     """Real frequencies span orders of magnitude, and their logarithms do not."""
     known = counts[counts > 0]
     if len(known) > 2 and known.min() >= 1 and known.max() < _LARGEST_ZIPF and (known % 1).any():
-        notice(
-            f"{table.name}: {column!r} is read as plain frequencies, though it only runs from "
-            f"{known.min():g} to {known.max():g}; for Zipf values pass --frequency-column "
-            f"'{column}:zipf'"
+        found = (
+            f"{table.name}: {column!r} only runs from {known.min():g} to {known.max():g}; for Zipf "
+            f"values pass --frequency-column '{column}:zipf'"
         )
+        if len(known) >= _MANY_WORDS:
+            raise InputError(f"{found}, and for plain frequencies '{column}:count'")
+        notice(f"{found}, since it is read as plain frequencies")
 
 
 def _note_truth_values(table: Table, words: list[str]) -> None:

@@ -120,6 +120,13 @@ def test_unnamed_zipf_values_get_a_notice(read, caplog):
     assert "'column 2:zipf'" in caplog.text
 
 
+def test_a_long_list_of_them_is_not_guessed_at(read):
+    text = "word,freq\n" + "work,5.3\nword,4.1\n" * 25
+    with pytest.raises(InputError, match=r"'freq:zipf'.*'freq:count'"):
+        read(text)
+    assert read(text, frequency_column="freq:count").counts["WORK"] == pytest.approx(25 * 5.3)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
