@@ -13,6 +13,7 @@ import pandas as pd
 
 from miasuite.comparison.audit.balance import Balance, detailed_balance, small_reference
 from miasuite.comparison.audit.ranks import RankTest, rank_test, rank_with_ties
+from miasuite.comparison.draws.guesses import follows_on
 from miasuite.comparison.draws.pace import settling_seconds, trials_seconds
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.draws.running import network_of, run_network
@@ -32,7 +33,7 @@ from miasuite.support.arrays import Floats, Ints
 from miasuite.support.errors import InputError
 from miasuite.support.output import Headed
 from miasuite.support.presenting import Plotted
-from miasuite.support.progress import notice, progress, quiet, steps
+from miasuite.support.progress import progress, quiet, steps
 from miasuite.support.seeds import generator
 
 # The chance that an exact sampler fails on any quantity at all.
@@ -107,16 +108,11 @@ def rank_tests(
     """Each display gets `plan.trials` draws, thinned evenly to 99 at most."""
     ranked = min(plan.trials, RANKED_DRAWS)
     ranks: dict[str, list[int]] = {}
+    is_dependent = False
     with progress("ranks", len(cases)) as advance, quiet():
         for number, case in enumerate(cases):
             rng = generator(plan.seed, "ranks", number)
             draws = call_sampler(sampler, specification, case.display, plan, rng)
-            if number == 0 and draws.chain_lengths is not None:
-                notice(
-                    f"The sampler gives chains, and ranks need independent draws. Every "
-                    f"{len(draws) // ranked:,} draws give one; if the chains take longer than that "
-                    f"to forget a state, a right sampler will fail, so raise --trials."
-                )
             if draws.log_weight is not None:
                 raise InputError("ranks need unweighted draws; `validate` judges weighted ones")
             if len(draws) < ranked:
@@ -124,6 +120,9 @@ def rank_tests(
                     f"the sampler gave {len(draws)} draws when asked for {plan.trials}"
                 )
             kept = np.linspace(len(draws) - 1, 0, ranked).astype(int)
+            if draws.chain_lengths is not None and not is_dependent:
+                thinned = [each[kept].reshape(ranked, -1) for each in draws.named.values()]
+                is_dependent = follows_on(thinned)
             reference = reference_for(specification, case.display)
             word, letters = np.array([case.word]), case.letters[None]
             if specification.model is not None:  # whose posterior did not make the display
@@ -135,10 +134,16 @@ def rank_tests(
             for name, values in _quantities(reference, states).items():
                 ranks.setdefault(name, []).append(rank_with_ties(values[0], values[1:], rng))
             advance(1)
-    return [
+    tests = [
         rank_test(name, np.array(found), ranked, LEVEL / len(ranks))
         for name, found in ranks.items()
     ]
+    if is_dependent and not all(each.passed for each in tests):
+        raise InputError(
+            f"ranks need independent draws, and the sampler's chains, thinned to {ranked}, still "
+            "remember their states, so a right sampler would fail too; raise --trials"
+        )
+    return tests
 
 
 def _quantities(reference: AnyReference, states: Draws) -> dict[str, Floats]:

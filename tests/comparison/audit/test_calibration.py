@@ -107,3 +107,12 @@ def test_power_catches_every_fault_and_spares_exact_draws(cli):
 )
 def test_bad_input(arguments, cause, refusal):
     assert cause in refusal(*arguments)
+
+
+def test_a_right_chain_that_is_thinned_too_little_is_not_failed():
+    def sticky(specification, display, draws, rng):
+        words = miasuite.reference(specification, display).draw(3, rng).words
+        return miasuite.Draws(np.repeat(words, draws // 3), None, (draws,))
+
+    with pytest.raises(miasuite.InputError, match="raise --trials"):
+        miasuite.calibrate(sampler=sticky, simulations=100, hide=0.9, top=50)
