@@ -2,8 +2,8 @@
 
 import hashlib
 import inspect
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -64,6 +64,12 @@ class UserModel:
         if text not in self.seen:
             notice(self.seen.setdefault(text, text))
 
+    @contextmanager
+    def built(self, **arguments: Any) -> Iterator[Any]:
+        """The `pm.Model`, to use in this block, since PyMC may call more of the user's code."""
+        with self.source.running() if isinstance(self.source, Named) else self.reads.watching():
+            yield self.build(**arguments)
+
     def build(self, **arguments: Any) -> Any:
         """The `pm.Model`. The arguments are passed in order, and their names serve in messages."""
         if self.is_built:
@@ -71,7 +77,7 @@ class UserModel:
         from miasuite.models.exact.factors import reading
 
         is_named = isinstance(self.source, Named)
-        with self.source.guarded() if is_named else self.reads.watching(), reading():
+        with self.source.guarded() if is_named else nullcontext(), reading():
             function = self.source.function if is_named else self.source
             try:
                 inspect.signature(function).bind(*arguments.values())

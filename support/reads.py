@@ -92,7 +92,8 @@ def _is_input(path: str) -> bool:
     file, hidden = Path(path).absolute(), os.path.expanduser(f"~{os.sep}.")  # noqa: PTH111
     is_in_project = str(Path.cwd()).startswith(hidden) and file.is_relative_to(Path.cwd())
     is_hidden = str(file).startswith(hidden) and not is_in_project and file.suffix != ".py"
-    is_other = is_hidden or "__pycache__" in file.parts or any(map(file.is_relative_to, _SYSTEM))
+    is_cache = "__pycache__" in file.parts or file.suffix in (".nbi", ".nbc")  # Python's or Numba's
+    is_other = is_hidden or is_cache or any(map(file.is_relative_to, _SYSTEM))
     return is_users(path) and not is_other
 
 

@@ -47,7 +47,7 @@ class Named:
     @cached_property
     def function(self) -> Callable[..., Any]:
         place, _, name = self.name.rpartition(":")
-        with self._running():
+        with self.running():
             try:
                 function = getattr(self._module(place), name)
             except (Exception, SystemExit) as error:
@@ -74,7 +74,8 @@ class Named:
         return OwnModules(folder if is_users(str(folder)) else Path.cwd())
 
     @contextmanager
-    def _running(self) -> Iterator[None]:
+    def running(self) -> Iterator[None]:
+        """Any of its code may run in this block: it finds its modules, and its reads are seen."""
         with self._modules.in_place(), self.reads.watching():
             yield
 
@@ -93,7 +94,7 @@ class Named:
     def guarded(self) -> Iterator[None]:
         """Call the function in this block. A failure is one message, with the line of its file."""
         try:
-            with self._running():
+            with self.running():
                 yield
         except InputError:
             raise

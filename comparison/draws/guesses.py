@@ -22,6 +22,8 @@ _LEVEL, _STANDARD_ERRORS = 1e-6, 5.0
 _TESTED_DRAWS = 200_000
 # So many chains of so few draws are more likely the two axes in the other order.
 _MANY_CHAINS, _FEW_DRAWS = 100, 16
+# Chains are compared on this many of a column's commonest values, in this many batches each.
+_COMMON, _BATCHES = 8, 20
 
 
 def check_unweighted(source: str, unused: Mapping[str, Any], named: Mapping[str, Ints]) -> None:
@@ -76,6 +78,34 @@ def follows_on(arrays: Sequence[Ints]) -> bool:
         near, far = ((rows == np.roll(rows, by, axis=0)).sum(axis=1) for by in (1, count // 2))
         excess += near - far
     return bool(abs(excess.mean()) > _STANDARD_ERRORS * excess.std() / np.sqrt(count))
+
+
+def first_unlike(chains: Sequence[Mapping[str, Any]]) -> int | None:
+    """The place from which chains of one length draw some value more, or less, often than those
+    before it, beyond what the spread of their batches allows. None if there is no such place."""
+    import pandas as pd
+    from scipy import stats
+
+    if len(chains) < 2:
+        return None
+    columns = []
+    for name in chains[0]:
+        codes = pd.factorize(np.concatenate([each[name] for each in chains]))[0]
+        batches = np.array_split(codes.reshape(len(chains), -1), _BATCHES, axis=1)
+        for code in np.argsort(-np.bincount(codes), kind="stable")[:_COMMON]:
+            columns.append([(each == code).mean(axis=1) for each in batches if each.size])
+    shares = np.array(columns)  # (column and value, batch, chain)
+    if (freedom := (shares.shape[1] - 1) * len(chains)) == 0:
+        return None
+    means, variance = shares.mean(axis=1), shares.var(axis=1, ddof=1).mean(axis=1) / shares.shape[1]
+    bound = stats.t.isf(_LEVEL / (len(shares) * len(chains)), freedom)
+    excess = [
+        np.abs(means[:, :k].mean(axis=1) - means[:, k:].mean(axis=1))
+        - bound * np.sqrt(variance * (1 / k + 1 / (len(chains) - k)))
+        for k in range(1, len(chains))
+    ]
+    worst = np.max(excess, axis=1)
+    return 1 + int(worst.argmax()) if worst.max() > 1e-12 else None
 
 
 def _numbers(given: Any) -> Floats:

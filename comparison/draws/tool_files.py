@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from miasuite.comparison.draws.guesses import first_unlike
 from miasuite.support.errors import InputError
 from miasuite.support.files import note_input
 from miasuite.support.limits import MAX_TRIALS
@@ -18,8 +19,8 @@ from miasuite.support.tables.limits import MAX_CELLS, file_content
 _STAN_HEAD = re.compile(rb"(\xef\xbb\xbf)?#.*^(lp__,|# *stan_version)", re.DOTALL | re.MULTILINE)
 _STAN_COUNT = re.compile(r"# *(num_warmup|num_samples|thin) *= *(\d{1,12})\b")
 _CODA_NAME = re.compile(r"(.*)(index|chain(\d+))(\.txt)", re.IGNORECASE)
-# JAGS writes a run's chains one after another, in far fewer seconds than this.
-_ONE_RUN = 60
+# JAGS closes a run's chains in order, and file systems keep times to this many seconds.
+_TICK = 2
 
 
 def stan_size(path: Path) -> tuple[int, int] | None:
@@ -67,7 +68,7 @@ def coda_chains(paths: Sequence[Path]) -> list[tuple[str, dict[str, Any]]]:
         path: path.with_name(f"{n[1]}index{n[4]}") for path, n in zip(paths, names, strict=True)
     }
     chains = [path for path, name in zip(paths, names, strict=True) if name[3]]
-    if not chains:
+    if is_found := not chains:
         for index, name in zip(paths, names, strict=True):
             found = ((_CODA_NAME.fullmatch(each.name), each) for each in index.parent.glob("*"))
             own = sorted((int(n[3]), each) for n, each in found if n and n[3] and n[1] == name[1])
@@ -89,6 +90,12 @@ def coda_chains(paths: Sequence[Path]) -> list[tuple[str, dict[str, Any]]]:
         first, expected = first_of.setdefault(indexes[chain], (chain, iterations))
         if iterations != expected:
             raise _of_another_run(chain, f"holds other iterations than {first.name}")
+    for index in entries if is_found else ():
+        own_chains = {
+            c: each[0] for c, each in zip(chains, read, strict=True) if indexes[c] == index
+        }
+        if place := first_unlike(list(own_chains.values())):
+            raise _of_another_run(list(own_chains)[place], "differs from the chains before it")
     return [(chain.name, columns) for chain, (columns, _) in zip(chains, read, strict=True)]
 
 
@@ -100,9 +107,9 @@ def check_draws(name: str, draws: int, cells: int = 0) -> None:
 
 
 def _check_ages(chains: Sequence[Path]) -> None:
-    """An older run of the same length fits the index too, and only the files' times tell of it."""
+    """A run with fewer chains leaves the last ones of an older run, which may fit its index."""
     for chain in chains[1:]:
-        if chain.stat().st_mtime < chains[0].stat().st_mtime - _ONE_RUN:
+        if chain.stat().st_mtime < chains[0].stat().st_mtime - _TICK:
             raise _of_another_run(chain, f"is older than {chains[0].name}")
 
 

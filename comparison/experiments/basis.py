@@ -6,22 +6,31 @@ from a worker, count only if their basis is the one that they would have here an
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePath
+from threading import Lock
 from typing import Any, TypedDict
 
 from miasuite.comparison.experiments.cell import Cell
+from miasuite.comparison.experiments.other_side import other_tally
 from miasuite.support.files import note_input
 from miasuite.support.fingerprint import fingerprint
+from miasuite.support.progress import quiet
 from miasuite.support.reads import file_digest
+
+# A probe has one in so many of a row's trials, and at least so many.
+_PROBED = 100
 
 
 class Basis(TypedDict):
     """Digests: of the functions that were given as objects, of the model as it is built for each
-    of the cell's items, and of each file that was read. `code` is None if it cannot be known."""
+    of the cell's items, of the sampler's probe on each, and of each file that was read. `code` is
+    None if it cannot be known."""
 
     code: str | None
     models: str
+    probes: str
     files: dict[str, str]
 
 
@@ -40,6 +49,21 @@ def models_digest(cell: Cell) -> str:
     for item in cell.items:
         with shown(cell.specification, item.display) as model:
             digest.update(graph_digest(model))
+    return digest.hexdigest()
+
+
+def probes_digest(cell: Cell) -> str:
+    """Of a short seeded run of a user's sampler on each item.
+
+    It shows what no list of files does: the environment, another program, or a compiled reader.
+    """
+    if not (cell.observer and cell.observer.is_users):
+        return ""
+    trials = min(cell.plan.trials, max(cell.plan.trials // _PROBED, _PROBED))
+    short, digest = replace(cell, plan=replace(cell.plan, trials=trials)), hashlib.sha256()
+    with quiet():
+        for item in cell.items:
+            digest.update(other_tally(short, item, lambda: None)[0].sums.round(6).tobytes())
     return digest.hexdigest()
 
 
@@ -63,14 +87,16 @@ class Present:
 
     def __init__(self) -> None:
         self._codes: dict[str | None, str | None] = {}
+        self._asking = Lock()
         self._digest_of = lru_cache(None)(file_digest)
 
     def code(self, cell: Cell) -> str | None:
         """As it was when first asked for, since a function may keep a count or a cache."""
         name = cell.observer.name if cell.observer else None
-        if name not in self._codes:
-            self._codes[name] = code_digest(cell)
-        return self._codes[name]
+        with self._asking:
+            if name not in self._codes:
+                self._codes[name] = code_digest(cell)
+            return self._codes[name]
 
     def difference(self, cell: Cell, basis: Basis | None) -> str | None:
         """In words, why rows with this basis may not be those that `cell` gives here."""
@@ -80,12 +106,17 @@ class Present:
             return "what the model or the sampler read was not recorded"
         if basis["code"] is None or self.code(cell) is None:
             return "a function holds what cannot be compared; name it as FILE.py:FUNCTION"
-        models = models_digest(cell)  # first, since building shows which files the model reads here
+        # First, since they show which files the code reads here.
+        models, probes = models_digest(cell), probes_digest(cell)
         if path := self._other_file(basis["files"], files_read(cell)):
             return f"{path} differs"
         if basis["code"] != self.code(cell):
             return "the code of a function, or a value that it refers to, differs"
-        return None if basis["models"] == models else "the model differs"
+        if basis["models"] != models:
+            return "the model differs"
+        if basis.get("probes") != probes:
+            return "the sampler gives other draws from the same rng"
+        return None
 
     def _other_file(self, theirs: Mapping[str, str], ours: Mapping[str, str]) -> str | None:
         """A project may lie in another folder, so a file goes by its name if we read one of it."""

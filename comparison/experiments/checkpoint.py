@@ -15,7 +15,7 @@ from typing import Any
 
 from miasuite.comparison.experiments.basis import Basis
 from miasuite.support.errors import InputError
-from miasuite.support.output import check_format, plain, to_json, write_files
+from miasuite.support.output import check_format, plain, to_json, write_files, writing
 from miasuite.support.progress import notice, progress
 from miasuite.support.saving import check_outputs
 
@@ -93,28 +93,35 @@ class Checkpoint:
         return dict(saved)
 
     def _finished(self, difference: Callable[[Block, Basis | None], str | None]) -> Finished:
+        """A probe may miss in one cell what it shows in another, so one difference counts for all
+        the cells that have a basis. They are deleted, or a later run would find only the others.
+        """
         rows: Finished = {}
         stale: Counter[str] = Counter()
-        cells = list(self._cells())
+        cells, change = list(self._cells()), None
         with progress("finished cells", len(cells)) as advance:
-            for block, found, basis in cells:
-                if cause := difference(block, basis):
-                    stale[cause] += len(found)
-                else:
-                    rows |= found
+            for _, block, _, basis in cells:
+                change = change or (difference(block, basis) if basis else None)
                 advance(1)
+        for path, block, found, basis in cells:
+            if cause := change if basis else difference(block, None):
+                stale[cause] += len(found)
+                with writing(path):
+                    path.unlink()
+            else:
+                rows |= found
         for cause, count in stale.most_common(3):
             notice(f"{count:,} rows of {self.folder} will be run again: {cause}")
         return rows
 
-    def _cells(self) -> Iterator[tuple[Block, Finished, Basis | None]]:
+    def _cells(self) -> Iterator[tuple[Path, Block, Finished, Basis | None]]:
         for path in self._cell_files():
             with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
                 cell = json.loads(path.read_text(encoding="utf-8"))
                 if self._is_sound(cell, cell.pop("seal", None)):
                     condition, items = cell["condition"], tuple(cell["items"])
                     rows = dict(zip(((condition, n) for n in items), cell["rows"], strict=True))
-                    yield (condition, items), rows, cell.get("basis")
+                    yield path, (condition, items), rows, cell.get("basis")
                     continue
             notice(f"{path} is damaged or from another run, so its rows will be run again")
 

@@ -121,4 +121,4 @@ def _run_remotely(cell: Cell, versions: dict[str, str], run: str) -> Done:
                 f"a worker has {name} {here} and this command has {versions[name]}, so results "
                 "could differ; give them the same environment"
             )
-    return work_on(cell, _present_for(run).code(cell))
+    return work_on(cell, _present_for(run))

@@ -102,7 +102,8 @@ def read_items(
     """
     if isinstance(source, list | tuple):
         source = pd.DataFrame({"display": source})
-    table = _with_header(read_table(source, sheet=sheet, expected=DISPLAY + PROBE))
+    read = read_table(source, sheet=sheet, sheet_option="--items-sheet", expected=DISPLAY + PROBE)
+    table = _with_header(read)
     if len(table.frame) > MAX_ITEMS:
         raise InputError(
             f"{table.name} has {len(table.frame):,} items, and the limit is {MAX_ITEMS:,}; split it"

@@ -36,7 +36,8 @@ def run_design(design: Design, checkpoint: Checkpoint | None, scheduler: str | N
     # Cores that no cell needs go to the engine.
     threads = 1 if scheduler else max(1, cores // len(blocks))
     work = sum(map(design.seconds, blocks))
-    with cluster_workers(scheduler) if scheduler else local_workers(cores, present) as workers:
+    local = local_workers(cores, present if checkpoint else None)
+    with cluster_workers(scheduler) if scheduler else local as workers:
         if checkpoint:
             checkpoint.start()
         count = sum(len(numbers) for _, numbers in blocks)
@@ -47,7 +48,8 @@ def run_design(design: Design, checkpoint: Checkpoint | None, scheduler: str | N
                 if scheduler and (cause := difference(block, basis)):
                     raise InputError(
                         f"a worker's results may not be this machine's: {cause}. Give the workers "
-                        "the same files, or leave out --scheduler"
+                        "the same files and environment, and let a sampler take all its random "
+                        "numbers from rng; or leave out --scheduler"
                     )
                 for path in basis["files"] if basis else ():
                     note_input(path)

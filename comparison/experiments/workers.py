@@ -16,6 +16,7 @@ from miasuite.comparison.experiments.basis import (
     files_read,
     has_users_code,
     models_digest,
+    probes_digest,
 )
 from miasuite.comparison.experiments.cell import Cell
 from miasuite.comparison.experiments.rows import Row, run_cell
@@ -34,24 +35,24 @@ class Workers:
     slots: Callable[[], int]
 
 
-def work_on(cell: Cell, code: str | None, stop: threading.Event | None = None) -> Done:
-    """`code` is the digest that its functions had before any cell ran."""
-    if not has_users_code(cell):
+def work_on(cell: Cell, present: Present | None, stop: threading.Event | None = None) -> Done:
+    """Without `present`, nobody will ask for the basis."""
+    if present is None or not has_users_code(cell):
         return run_cell(cell, stop), None
-    models = models_digest(cell)
-    return run_cell(cell, stop), Basis(code=code, models=models, files=files_read(cell))
+    code, models, probes = present.code(cell), models_digest(cell), probes_digest(cell)
+    rows = run_cell(cell, stop)
+    return rows, Basis(code=code, models=models, probes=probes, files=files_read(cell))
 
 
 @contextmanager
-def local_workers(threads: int, present: Present) -> Iterator[Workers]:
+def local_workers(threads: int, present: Present | None) -> Iterator[Workers]:
     """Threads are enough, since the compiled loops run without the interpreter's lock."""
     stop = threading.Event()
     executor = ThreadPoolExecutor(threads)
     with threadpool_limits(1):  # the cores are taken, so BLAS gets none of its own
         try:
             yield Workers(
-                lambda cell: executor.submit(work_on, cell, present.code(cell), stop),
-                lambda: threads,
+                lambda cell: executor.submit(work_on, cell, present, stop), lambda: threads
             )
         finally:
             stop.set()

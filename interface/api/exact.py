@@ -31,8 +31,7 @@ def exact(model: Any) -> Exact:
         >>> miasuite.exact(model).marginals["rain"].round(3).tolist()
         [0.308, 0.692]
     """
-    built = UserModel.of(model).build()
+    with UserModel.of(model).built() as built:
+        from miasuite.models.exact.posterior import exact_posterior
 
-    from miasuite.models.exact.posterior import exact_posterior
-
-    return exact_posterior(built)
+        return exact_posterior(built)

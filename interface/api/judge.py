@@ -70,7 +70,9 @@ def judge(
     from miasuite.models.exact.posterior import exact_posterior
 
     with recorded_notices() as notices:
-        result = judge_model(user.name, exact_posterior(user.build()), draws, reading, plan)
+        with user.built() as built:
+            exact = exact_posterior(built)
+        result = judge_model(user.name, exact, draws, reading, plan)
     settings = plan.describe() if draws is None else {"cycles": cycles, "tolerance": tolerance}
     settings["scope"] = scope
     files = [] if draws is None else as_arguments(draws)

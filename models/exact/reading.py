@@ -16,6 +16,7 @@ from pytensor.graph.rewriting.basic import EquilibriumGraphRewriter, node_rewrit
 from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import ancestors
 from pytensor.tensor.elemwise import Elemwise
+from pytensor.tensor.random.op import RandomVariable
 
 from miasuite.models.exact.elimination import TooLarge
 from miasuite.models.exact.factor_law import FactorLaw
@@ -42,6 +43,8 @@ _STABILISING = ("canonicalize", "stabilize")
 # In PyTensor 2 this rewrite doubles a constant's stack trace for each variable that shares it, so
 # forty equal coins take all of a machine's memory.
 _RUNAWAY = "local_useless_switch"
+# With more unknowns than this, PyMC may take long to make the log probability.
+_MANY_UNKNOWNS = 30
 _ROUNDING, _SINGLE_ROUNDING = 1e-9, 16 * float(np.finfo(np.float32).eps)
 # How PyMC's checks name a count, such as the n of a Binomial, or the end of a range.
 _OF_COUNTS = re.compile(r"\b(n|N|k|lower|upper)\b")
@@ -84,7 +87,7 @@ class Reader:
         """
         terms: dict[str, list[Factor]] = {}
         left_out = 0.0
-        for variable, graph in self._graphs.items():
+        for variable, graph in self.graphs.items():
             with _naming(variable.name):
                 graph = _stable(graph) if _is_unstable([graph]) else graph
                 term = self._trace(graph)
@@ -101,7 +104,7 @@ class Reader:
                 self._unmet[variable.name], self._trace.unmet = self._trace.unmet, []
             for factor in terms[variable.name]:
                 self._check_numbers(variable.name, factor)
-        nodes = tuple(map(self._node, self._graphs))
+        nodes = tuple(map(self._node, self.graphs))
         return Tables(self.variables, terms, nodes, tuple(self.model.named_vars)), left_out
 
     def check_parameters(self, tables: Tables) -> None:
@@ -144,7 +147,7 @@ class Reader:
     def entries_of(self, name: str) -> list[Factor]:
         """The log probability of each entry of a variable, as a table."""
         with _naming(name):
-            return self._tabulator.each(self._trace(self._graphs[self.model[name]]))
+            return self._tabulator.each(self._trace(self.graphs[self.model[name]]))
 
     def values_of(self, name: str) -> tuple[tuple[int, ...], list[Factor]]:
         """The shape of any named quantity, and each element's value as a table."""
@@ -155,7 +158,7 @@ class Reader:
     def check(self, tables: Tables, left_out: float, states: Ints) -> None:
         """Refuse tables that differ from the model's own log probability in any of these states."""
         mode = Mode(linker="py", optimizer="fast_compile").register((_IN_HALVES, 1000))
-        if _is_unstable(list(self._graphs.values())):
+        if _is_unstable(list(self.graphs.values())):
             mode = mode.including(*_STABILISING)
         named = split_states(self.variables, states)
         keys = {each.name: self.model.rvs_to_values[each].name for each in self.model.free_RVs}
@@ -168,7 +171,7 @@ class Reader:
             theirs = np.array([log_p(point) for point in points])
         ours = total_at(tables.factors, states) + left_out
         # PyTensor works in single precision on such tables, and on literals such as 0.75.
-        steps = (each for each in ancestors(list(self._graphs.values())) if each.owner)
+        steps = (each for each in ancestors(list(self.graphs.values())) if each.owner)
         is_single = any(getattr(each, "dtype", None) == "float32" for each in steps)
         rounding = _SINGLE_ROUNDING if is_single else _ROUNDING
         for i in np.flatnonzero(~np.isclose(ours, theirs, rtol=rounding, atol=rounding)):
@@ -179,10 +182,30 @@ class Reader:
             )
 
     @cached_property
-    def _graphs(self) -> Mapping[Any, Any]:
+    def graphs(self) -> Mapping[Any, Any]:
+        """The log probability of each variable and potential."""
+        if len(self.variables) > _MANY_UNKNOWNS:
+            self._check_ties()
         terms = [*self.model.basic_RVs, *self.model.potentials]
         with _naming("the model"):
             return dict(zip(terms, self.model.logp(terms, sum=False), strict=True))
+
+    def _check_ties(self) -> None:
+        """Refuse unknowns that are tied too closely, as the model itself shows.
+
+        No distribution of PyMC's splits a parameter into its summands, but a potential is split.
+        """
+        for variable in self.model.basic_RVs:
+            node = variable.owner
+            if isinstance(node.op, RandomVariable) and not _family(node).startswith("custom"):
+                with _naming(variable.name):
+                    for parameter in node.op.dist_params(node):
+                        self._tabulator.check_entries(self._trace(parameter))
+        for potential in self.model.potentials:
+            if not _is_unstable([potential], self.model.basic_RVs):  # a rewrite may split it more
+                with _naming(potential.name):
+                    self._tabulator.check_summands(self._trace(potential))
+        self._trace.unmet = []
 
     @cached_property
     def _shapes(self) -> Mapping[str, tuple[int, ...]]:
@@ -258,7 +281,7 @@ class Reader:
         return min(map(np.min, tables)), max(map(np.max, tables))
 
     def _node(self, variable: Any) -> Node:
-        named = self._graphs
+        named = self.graphs
         found = ancestors(variable.owner.inputs if variable.owner else [], blockers=named)
         parents = tuple(sorted(each.name for each in found if each in named))
         if variable in self.model.potentials:
@@ -310,8 +333,8 @@ def _without_transforms(model: Any) -> Any:
         model.rvs_to_initial_values = initial
 
 
-def _is_unstable(graphs: list[Any]) -> bool:
-    ops = (each.owner.op for each in ancestors(graphs) if each.owner)
+def _is_unstable(graphs: list[Any], blockers: Any = None) -> bool:
+    ops = (each.owner.op for each in ancestors(graphs, blockers) if each.owner)
     return any(type(getattr(op, "scalar_op", op)).__name__ in _UNSTABLE for op in ops)
 
 

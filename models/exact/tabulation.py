@@ -17,6 +17,8 @@ from miasuite.support.limits import MAX_COLUMNS, MAX_EVALUATED
 
 # Entries that one operation works on at once.
 _CHUNK = 4_000_000
+# A scope may narrow once it is tabulated, so only more than these are refused for their ties.
+_MANY_SCOPES = MAX_COLUMNS // 2
 
 Scope = tuple[int, ...]
 
@@ -50,6 +52,8 @@ class Tabulator:
     def __init__(self) -> None:
         self.variables: dict[Traced, Variable] = {}
         self.columns: list[Column] = []
+        self._ties: set[int] = set()
+        self._untested = _MANY_SCOPES
 
     def add(self, variable: Variable) -> Traced:
         masks = np.array([1 << column for column in variable.columns], dtype=object)
@@ -80,6 +84,21 @@ class Tabulator:
                 entry: _narrowed(Factor(scope, values[..., i])) for i, entry in enumerate(chosen)
             }
         return [found[entry] for entry in sorted(found)]
+
+    def check_entries(self, traced: Traced) -> None:
+        """Refuse, with no evaluation, an entry whose table would be too large."""
+        for mask in () if traced.loose else set(traced.entry_masks.ravel()):
+            check_size([self.columns[column] for column in _scope(mask)])
+
+    def check_summands(self, term: Traced) -> None:
+        """Refuse, with no evaluation, a term that ties too much, with those that came before."""
+        if term.loose:
+            return
+        for part, weight in _summands(term, np.ones(term.shape)).items():
+            self._ties.update(part.entry_masks.ravel()[np.flatnonzero(weight)])
+        if len(self._ties) > self._untested:
+            self._untested = 2 * len(self._ties)
+            check_ties(map(_scope, self._ties), self.columns)
 
     def always(self, condition: Traced) -> bool:
         """Whether every entry is true in every state. False too if that is too costly to tell."""
@@ -113,8 +132,7 @@ class Tabulator:
             for entry, mask in zip(entries, part.entry_masks.ravel()[entries], strict=True):
                 by_mask[mask][part].append(entry)
         groups = {_scope(mask): parts for mask, parts in by_mask.items()}
-        # A scope may narrow once it is tabulated, so it is held to this only if that would be slow.
-        if len(groups) > MAX_COLUMNS // 2:
+        if len(groups) > _MANY_SCOPES:
             check_ties(groups, self.columns)
         grids = self._grids(list(groups))
         orders = [ancestry({part for s in grid.scopes for part in groups[s]}) for grid in grids]

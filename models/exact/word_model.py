@@ -36,8 +36,17 @@ _DATA = ("values", "observed")
 def shown(specification: Specification, display: Display) -> Iterator[Any]:
     """The user's `pm.Model`, with this display as its evidence."""
     assert specification.model is not None
+    with (
+        specification.model.built(specification=specification.plain, display=display) as model,
+        _showing(model, specification, display),
+    ):
+        yield model
+
+
+@contextmanager
+def _showing(model: Any, specification: Specification, display: Display) -> Iterator[None]:
     user = specification.model
-    model = user.build(specification=specification.plain, display=display)
+    assert user is not None
     if missing := {"word", "letters"} - set(model.named_vars):
         raise InputError(f"the model {user.name} needs a variable named {max(missing)!r}")
     if "features" in (each.name for each in model.free_RVs):
@@ -54,19 +63,19 @@ def shown(specification: Specification, display: Display) -> Iterator[Any]:
                     f"display {display.text} has {new.shape}"
                 )
             each.set_value(new.astype(old.dtype))
-        yield model
+        yield
     finally:
         for each, old in zip(data, before, strict=True):
             each.set_value(old)
 
 
 def graph_digest(model: Any) -> bytes:
-    """Of a built model's operations and all their numbers, wherever those came from."""
+    """Of the operations and numbers in a model's log probability, wherever those came from."""
     from pytensor.graph.traversal import ancestors
 
     digest = hashlib.sha256()
-    seen = [model.rvs_to_values[each] for each in model.observed_RVs]
-    waiting = [[*model.basic_RVs, *model.potentials, *model.deterministics, *seen]]
+    with reader_of(model) as reader:
+        waiting = [[*reader.graphs.values(), *model.deterministics]]
     while waiting:
         places = {each: place for place, each in enumerate(ancestors(waiting.pop()))}
         for each in places:

@@ -47,7 +47,12 @@ def read_contingency(
     elif not isinstance(source, pd.DataFrame):
         return _from_counts(source, outcome, cues)
     named = [name.lower() for name in (*cues, outcome) if name]
-    table = read_table(source, sheet=sheet, expected=(*_OUTCOMES, *_COUNTS[:-1], "~h", *named))
+    table = read_table(
+        source,
+        sheet=sheet,
+        sheet_option="--sheet",
+        expected=(*_OUTCOMES, *_COUNTS[:-1], "~h", *named),
+    )
     if not table.has_header and table.frame.shape == (2, 2):
         counts = np.column_stack([_counts(table, column) for column in table.frame.columns])
         return _from_counts(counts, outcome, cues, table.name)

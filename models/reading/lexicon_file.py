@@ -31,7 +31,13 @@ def read_entries(
 ) -> Entries:
     asked = {str(name).lower() for name in (word_column, frequency_column) if name is not None}
     expected = columns.EXPECTED | {name for name in asked if not name.isdigit()}
-    table = read_table(source, sheet=sheet, expected=expected, columns_chosen=bool(word_column))
+    table = read_table(
+        source,
+        sheet=sheet,
+        sheet_option="--sheet",
+        expected=expected,
+        columns_chosen=bool(word_column),
+    )
     words = columns.word_column(table, word_column)
     frequencies = columns.frequency_column(table, frequency_column, words.column)
     texts = table.frame[words.column].tolist()

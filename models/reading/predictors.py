@@ -40,7 +40,9 @@ def read_covariates(
         )
     asked = [*names, source.word_column, source.frequency_column]
     expected = columns.EXPECTED | {str(name).lower() for name in asked if name is not None}
-    table = read_table(source.lexicon, sheet=source.sheet, expected=expected)
+    table = read_table(
+        source.lexicon, sheet=source.sheet, sheet_option="--sheet", expected=expected
+    )
     found: dict[str, dict[str, float]] = {name: {} for name in names}
     for length in lengths:
         words, entries = world.lexicon_at(length).words, world.selection(length).entries

@@ -21,6 +21,9 @@ from miasuite.support.tables.limits import HEAD_ROWS, file_content
 from miasuite.support.tables.numbers import decimal_mark, parse_number, reads_both_ways
 from miasuite.support.tables.text import read_text
 
+# Decimals that all have three places, beside numbers that have none, would be a wonder if so many.
+_MANY_MARKED = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -90,52 +93,57 @@ class Table:
         if not doubtful:
             return "."
         mark, other = (",", ".") if "," in doubtful[0] else (".", ",")
-        if mark == "." and self.separator in (",", None):
-            if whole:
-                notice(
-                    f"{self.name}: under {column!r}, {doubtful[0]} is read as a decimal; if its "
-                    "points set off thousands, remove them"
-                )
-            return "."
-        if whole is False:
+        bare = [text for text in texts if text.isdigit() and text != "0"]
+        is_plain = mark == "." and self.separator in (",", None)
+        if whole is False or (is_plain and not (whole and bare)):
             return mark
-        elsewhere = decimal_mark(self.frame.head(HEAD_ROWS).to_numpy().ravel())
-        if elsewhere:
-            return elsewhere
-        # Decimals that all have three places, beside numbers that have none, would be a wonder.
-        bare = any(text.isdigit() and text != "0" for text in texts)
-        if whole or self.separator == "," or (bare and (mark == "," or len(doubtful) > 2)):
-            decimal = other
-        elif not bare:
-            decimal = "," if self.separator == ";" and mark == "," else "."
-        else:
-            row = self.frame.index[(self.frame[column] == doubtful[0]).argmax()]
-            problem = (
-                f"can be read two ways; write {doubtful[0].replace(mark, '')} or {doubtful[0]}0"
-            )
-            raise self.error(row, column, problem)
+        if not is_plain and (shown := decimal_mark(self.frame.head(HEAD_ROWS).to_numpy().ravel())):
+            return shown
+        is_grouped = whole or self.separator == ","
+        if bare:  # the reading then changes the numbers' ratios, and not just their unit
+            is_grouped = is_grouped or len(doubtful) >= _MANY_MARKED
+            if is_plain or not is_grouped or max(map(len, bare)) > 4:
+                raise self._two_ways(column, doubtful[0], mark, whole)
+        elif not is_grouped and mark == "," and self.separator != ";":
+            if all(text.index(mark) == 1 for text in doubtful):  # as Zipf values would be
+                raise self._two_ways(column, doubtful[0], mark, whole)
+            is_grouped = True
+        decimal = other if is_grouped else mark
         value = parse_number(doubtful[0], decimal)
         notice(f"{self.name}: under {column!r}, {doubtful[0]} is read as {value:g}")
         return decimal
+
+    def _two_ways(self, column: str, text: str, mark: str, whole: bool | None) -> InputError:
+        row = self.frame.index[(self.frame[column] == text).argmax()]
+        # A workbook or a DataFrame would drop the zero.
+        is_typed = self.separator is None and whole
+        decimal = "rename the column, as to frequency" if is_typed else f"write {text}0"
+        problem = (
+            f"can be read two ways; if it is {text.replace(mark, '')}, take out the marks between "
+            f"thousands, and if it is a fraction, {decimal}"
+        )
+        return self.error(row, column, problem)
 
 
 def read_table(
     source: Any,
     *,
     sheet: str | None = None,
+    sheet_option: str | None = None,
     expected: Collection[str] = (),
     columns_chosen: bool | None = None,
 ) -> Table:
     """Read a file or a DataFrame. `expected` holds lower-case names that mark the header row.
 
     `columns_chosen` says whether the user picked the columns, and is None where no option can.
+    `sheet_option` is the option that gives `sheet`, if there is one.
     """
     if isinstance(source, pd.DataFrame):
         table = _from_frame(source)
     elif isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         note_input(path)
-        table = _from_grid(path.name, _read_file(path, sheet, expected), expected)
+        table = _from_grid(path.name, _read_file(path, sheet, expected, sheet_option), expected)
     else:
         raise InputError(f"a table is a file or a DataFrame, not {type(source).__name__}")
     if table.frame.empty:
@@ -165,13 +173,15 @@ def listing(names: Collection[str], most: int = 40) -> str:
     return ", ".join(map(shorten, list(names)[:most])) + (", ..." if len(names) > most else "")
 
 
-def _read_file(path: Path, sheet: str | None, expected: Collection[str]) -> Grid:
+def _read_file(
+    path: Path, sheet: str | None, expected: Collection[str], option: str | None
+) -> Grid:
     data = unpacked(path.name, file_content(path))
     guess(f"reading {path.name}", len(data) * (1e-6 if is_workbook(data) else 2.5e-7))  # s a byte
     if is_workbook(data):
         from miasuite.support.tables.workbook import read_workbook
 
-        return read_workbook(path.name, data, sheet, expected)
+        return read_workbook(path.name, data, sheet, expected, option)
     if sheet is not None:
         raise InputError(f"{path.name} is not a workbook, so it has no sheet {sheet!r}")
     return read_text(path.name, data, expected)

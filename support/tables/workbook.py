@@ -18,11 +18,14 @@ from miasuite.support.tables.grid import Grid, Merge, cell_text, check_size, cle
 from miasuite.support.tables.limits import HEAD_ROWS, MAX_WORKBOOK_BYTES
 
 
-def read_workbook(name: str, data: bytes, sheet: str | None, expected: Collection[str]) -> Grid:
+def read_workbook(
+    name: str, data: bytes, sheet: str | None, expected: Collection[str], option: str | None
+) -> Grid:
+    """`option` is the one that gives `sheet`, if any does."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # about styles, which are not read
-            return _read(name, data, sheet, expected)
+            return _read(name, data, sheet, expected, option)
     except InputError:
         raise
     except Exception as error:  # a damaged archive fails in zipfile, zlib, XML or openpyxl
@@ -31,7 +34,9 @@ def read_workbook(name: str, data: bytes, sheet: str | None, expected: Collectio
         ) from None
 
 
-def _read(name: str, data: bytes, sheet: str | None, expected: Collection[str]) -> Grid:
+def _read(
+    name: str, data: bytes, sheet: str | None, expected: Collection[str], option: str | None
+) -> Grid:
     archive = zipfile.ZipFile(io.BytesIO(data))
     size = sum(part.file_size for part in archive.infolist())
     if size > MAX_WORKBOOK_BYTES:
@@ -46,7 +51,7 @@ def _read(name: str, data: bytes, sheet: str | None, expected: Collection[str]) 
     if sheet is not None:
         chosen = _named(name, sheets, str(sheet))
     else:
-        chosen = max(sheets, key=lambda each: _promise(each, expected))
+        chosen = _only_table(name, sheets, expected, option)
         if len(sheets) > 1:
             notice(f"{name}: read the sheet {chosen.title}, one of {', '.join(titles)}")
     details = {"sheet": chosen.title, "sheets": titles}
@@ -98,6 +103,16 @@ def _named(name: str, sheets: list[Any], wanted: str) -> Any:
         titles = ", ".join(each.title for each in sheets)
         raise InputError(f"{name} has no sheet {wanted!r}; --sheet takes one of {titles}")
     return by_name[wanted.strip().lower()]
+
+
+def _only_table(name: str, sheets: list[Any], expected: Collection[str], option: str | None) -> Any:
+    promises = [_promise(each, expected) for each in sheets]
+    best = [each for each, own in zip(sheets, promises, strict=True) if own == max(promises)]
+    if len(best) > 1 and max(promises)[0]:
+        way = f"choose one with {option}" if option else "save the right one as a file of its own"
+        titles = ", ".join(each.title for each in best)
+        raise InputError(f"{name} has several sheets that could be meant ({titles}); {way}")
+    return best[0]
 
 
 def _promise(sheet: Any, expected: Collection[str]) -> tuple[bool, bool, bool]:

@@ -185,8 +185,10 @@ def test_a_workbook_names_its_other_sheets(tmp_path):
         sheet.append(["ortho", "freq"])
         sheet.append([word, 1.234])
     book.save(tmp_path / "words.xlsx")
-    with pytest.raises(InputError, match="--sheet takes one of Sheet, Long"):
+    with pytest.raises(InputError, match=r"\(Sheet, Long\); choose one with --sheet"):
         miasuite.lexicon(tmp_path / "words.xlsx", length=7)
+    with pytest.raises(InputError, match="--sheet takes one of Sheet, Long"):
+        miasuite.lexicon(tmp_path / "words.xlsx", length=7, sheet="Sheet")
     assert miasuite.lexicon(tmp_path / "words.xlsx", sheet="Long").counts == {"ABRICOT": 1.234}
 
 

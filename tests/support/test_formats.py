@@ -242,10 +242,12 @@ def test_a_merged_count_is_not_added_twice(file):
     assert miasuite.lexicon(file(workbook(rows, "A2:A3", "B2:B3", "A4:A5"))).counts == COUNTS
 
 
-def test_a_point_in_a_workbooks_counts_gets_a_notice(file, caplog):
+def test_a_point_in_a_workbooks_counts_is_not_guessed(file):
     book = workbook([["word", "count"], ["lamp", "12.034"], ["rust", 3]])
+    with pytest.raises(InputError, match="two ways"):
+        miasuite.lexicon(file(book))
+    book = workbook([["word", "frequency"], ["lamp", 12.034], ["rust", 3]])
     assert miasuite.lexicon(file(book)).counts == {"LAMP": 12.034, "RUST": 3}
-    assert "12.034 is read as a decimal" in caplog.text
 
 
 def test_a_code_fence_is_no_row(file):

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from miasuite import InputError
 from miasuite.support.tables import grid, table, text, workbook
+from miasuite.support.tables.limits import MAX_FILE_BYTES
 from miasuite.support.tables.table import read_table
 
 EXPECTED = ("word", "count", "display", "letters")
@@ -141,7 +142,8 @@ def test_what_a_csv_writer_writes_is_read_back(tmp_path_factory, rows, separator
         (";", ["1\u202f234,5", "1'000"], [1234.5, 1000]),
         (";", ["4,125", "3,250"], [4.125, 3.25]),
         ("\t", ["1,234,567", "1,234"], [1234567, 1234]),
-        ("\t", ["1,234", "56"], [1234, 56]),
+        ("\t", [*(f"{n},000" for n in range(1, 11)), "56"], [*range(1000, 11000, 1000), 56]),
+        ("\t", ["12,345", "1,234"], [12345, 1234]),
         ("\t", ["1.234", "0.567"], [1.234, 0.567]),
         (" ", ["1,5", "2,25"], [1.5, 2.25]),
         (",", ['"1,234"', "5"], [1234, 5]),
@@ -160,6 +162,21 @@ def test_a_number_that_reads_two_ways_is_never_guessed_in_silence(read, caplog):
         found.numbers("n")
     assert found.numbers("n", whole=True).tolist() == [1234, 5]
     assert "1.234 is read as 1234" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "whole"),
+    [
+        ("a;1,125\nb;5\n", None),
+        ("a;1.125\nb;2.375\nc;3.625\nd;5\n", None),
+        ("a\t4,125\nb\t3,250\n", None),
+        ("a,12.034\nb,3\n", True),
+        ("a;1.125\nb;20000\n", True),
+    ],
+)
+def test_a_reading_that_could_change_a_prior_is_not_guessed(read, text, whole):
+    with pytest.raises(InputError, match="two ways"):
+        read(text).numbers("column 2", whole=whole)
 
 
 @pytest.mark.parametrize("cell", ["about 3", "inf", "NaN", "1e999", "1.2.3", "12 34", "1_0"])
@@ -207,8 +224,10 @@ def test_missing_files_and_columns(read, tmp_path):
 
 def test_sheets(read, caplog):
     book = xlsx(First=[["word"], ["one"]], Second=[["word"], [True], [2.0]])
-    assert read(book).frame["word"].tolist() == ["one"]
-    assert "one of First, Second" in caplog.text
+    with pytest.raises(InputError, match=r"could be meant \(First, Second\); save the right one"):
+        read(book)
+    assert len(read(xlsx(Notes=[["Read me"]], Data=[["word"], ["one"]], Empty=[])).frame) == 1
+    assert "Data, one of Notes, Data, Empty" in caplog.text
     for sheet in ("second", "2"):
         assert read(book, sheet=sheet).frame["word"].tolist() == ["TRUE", "2"]
     with pytest.raises(InputError, match="one of First, Second"):
@@ -231,7 +250,7 @@ def test_files_past_the_limits_are_refused_before_they_are_parsed(read, tmp_path
     monkeypatch.setattr(text, "_records", pytest.fail)
     monkeypatch.setattr(openpyxl, "load_workbook", pytest.fail)
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(table.MAX_FILE_BYTES + 1)
+        file.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="limit of 400,000,000 bytes"):
         read_table(tmp_path / "huge.csv")
     with pytest.raises(InputError, match="limit of 10,000,000 rows"):

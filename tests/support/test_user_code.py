@@ -60,6 +60,37 @@ def test_each_model_gets_its_own_modules(cli, top, inside, file):
     assert (sys.path, "params" in sys.modules) == (path, False)
 
 
+LATE = """
+import pymc as pm
+import pytensor.tensor as pt
+import miasuite
+
+def logp(value, unknown):
+    from params import LIFT
+    return LIFT * pt.eq(unknown, 0)
+
+def coin():
+    with pm.Model() as built:
+        pm.CustomDist("y", pm.Bernoulli("coin", 0.5), logp=logp, observed=0.0)
+    return built
+
+def words(specification, display):
+    with miasuite.pymc_model(specification, display) as built:
+        pm.CustomDist("y", built["word"], logp=logp, observed=0.0)
+    return built
+"""
+
+
+def test_a_module_is_found_in_a_function_that_pymc_calls_later(cli):
+    for folder, odds in (("a", 3), ("b", 4)):
+        write(f"{folder}/model.py", LATE)
+        write(f"{folder}/params.py", f"import numpy\nLIFT = numpy.log({odds})")
+        assert heads(f"{folder}/model.py:coin") == pytest.approx(1 / (1 + odds))
+        found = miasuite.posterior("_", lexicon=["A", "B"], model=f"{folder}/model.py:words")
+        assert found.words["A"] == pytest.approx(odds / (1 + odds))
+    assert "params" not in sys.modules
+
+
 def test_and_the_callers_module_of_that_name_is_left_to_it(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "params", mine := ModuleType("params"))
     write("model.py", COIN.format(top="from params import P", inside=""))

@@ -136,6 +136,22 @@ def test_a_coda_chain_left_from_another_run(cli, change, sign):
     assert check(["CODAchain1.txt", "CODAchain2.txt"], index_base=1).draws == 20
 
 
+@pytest.mark.parametrize("old", [0.5, 0.56])
+def test_and_one_whose_time_a_copy_has_hidden(cli, old):
+    rng = np.random.default_rng(0)
+    Path("CODAindex.txt").write_text("word 1 10000\n")
+    chains = [Path(f"CODAchain{n}.txt") for n in (1, 2, 3, 4)]
+    for hour, (chain, p) in enumerate(zip(chains, (0.5, 0.5, old, old), strict=True)):
+        chain.write_text("".join(f"{i} {1 + (rng.random() < p)}\n" for i in range(10_000)))
+        os.utime(chain, (3600 * hour, 3600 * hour))
+    assert check(chains, index_base=1).draws == 40_000
+    if old == 0.5:
+        assert check("CODAindex.txt", index_base=1).draws == 40_000
+    else:
+        with pytest.raises(InputError, match=r"CODAchain3\.txt differs from the chains before"):
+            check("CODAindex.txt", index_base=1)
+
+
 def test_compressed_stan_and_old_netcdf(cli):
     Path("s.csv.gz").write_bytes(
         gzip.compress(f"{STAN}0,1\n# Adaptation terminated\n0,2\n".encode())

@@ -99,6 +99,7 @@ def test_a_saved_checkpoint_with_seals_resumes(caplog):
 # Each changes the second item alone, so that no look at the first can tell.
 OWN_CODE = """
 import os
+import subprocess
 import pymc as pm
 import pytensor.tensor as pt
 import miasuite
@@ -121,6 +122,8 @@ def sampler(specification, display, draws, rng):
         ("model", "os.environ['N']", "the model differs"),
         ("sampler", "open('n.txt').read()", "n.txt differs"),
         ("sampler", "__import__('n').N", "n.py differs"),
+        ("sampler", "os.environ['N']", "the sampler gives other draws"),
+        ("sampler", "subprocess.check_output(['cat', 'n.txt'])", "the sampler gives other draws"),
         ("sampler", None, "a value that it refers to, differs"),
     ],
 )

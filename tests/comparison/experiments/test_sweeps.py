@@ -29,6 +29,7 @@ RUN = ["run", "items.csv", "--lexicon", "figure8-unequal", "--trials", "2000"]
 SWEEP = [*RUN, "--prior", "frequency,uniform", "--temperature", "1:2:0.5", "--hide", "0,0.4"]
 SWEEP += ["--cycles", "3,auto", "--max-cycles", "16", "--trials", "300"]
 CELLS = 24
+FROM_ENVIRONMENT = "specification, __import__('os').environ.get('ONLY_HERE', display)"
 # The workers run in another folder, where there is no such file.
 OWN_CODE = """
 import miasuite
@@ -254,6 +255,11 @@ def test_dask_gives_the_same_table_even_when_a_worker_or_the_scheduler_dies(
     assert cli(*own, "--scheduler", address).status == 0
     Path("dask/weights.txt").write_text("2")
     assert "weights.txt differs" in refusal(*own, "--scheduler", address)
+    Path("own.py").write_text(
+        OWN_CODE.replace("(specification, display).d", f"({FROM_ENVIRONMENT}).d")
+    )
+    monkeypatch.setenv("ONLY_HERE", "HEX")
+    assert "the sampler gives other draws" in refusal(*own, "--scheduler", address)
 
     Path("out.csv").unlink()
     with monkeypatch.context() as patch:

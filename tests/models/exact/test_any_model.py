@@ -320,6 +320,19 @@ def test_refusals_name_the_variable(build, message):
         miasuite.exact(model)
 
 
+@pytest.mark.parametrize("kind", ["parents", "potentials"])
+def test_many_scalars_are_refused_before_pymc_makes_their_log_probability(kind, monkeypatch):
+    with pm.Model() as model:
+        x = [pm.Bernoulli("x0", 0.5)]
+        for i in range(1, 110):
+            before = pt.stack(x)
+            x.append(pm.Bernoulli(f"x{i}", logit_p=before.mean() if kind == "parents" else 0.0))
+            pm.Potential(f"e{i}", (0.01 * x[i] * before).sum())
+    monkeypatch.delattr(pm.Model, "logp")
+    with pytest.raises(InputError, match="tied together"):
+        miasuite.exact(model)
+
+
 def test_wrong_tables_are_caught_by_the_check(monkeypatch):
     total = Tabulator.total
     monkeypatch.setattr(Tabulator, "total", lambda *given: total(*given)[:1])
