@@ -192,7 +192,8 @@ def _read(
     if len(flat.leading) == 2 and not source.independent:
         check_axes(source.name, named, *flat.leading)
     if log_weight is None and not numbers.keys() & {"weight", "log_weight"}:
-        check_unweighted(source.name, {key: source.arrays[key] for key in columns.strangers}, named)
+        others = filter(naming.is_like_weight if source.is_mcmc else None, columns.strangers)
+        check_unweighted(source.name, {key: source.arrays[key] for key in others}, named)
     draws = NamedDraws(
         {key: each[order] for key, each in named.items()},
         lengths,

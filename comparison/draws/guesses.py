@@ -14,7 +14,8 @@ from miasuite.support.progress import notice
 # What samplers save beside each draw, which follows the state and is no weight. Stan's own end in
 # __, and the last two are an array's elements.
 _DIAGNOSTIC = re.compile(
-    r"(log_?)?(lp|p|prob(ability)?|density|joint|post(erior)?|prior|target|lik(elihood)?|ll)"
+    r"(neg_?|n)?(log_?)?((lp|p|prob(ability)?|density|joint|post(erior)?|prior|target|ll"
+    r"|lik(elihood)?)_?){1,2}"
     r"|.*(goodness|energy|deviance|accept).*|.*__|.*\]|.*\.\d+\.?"
 )
 # How often chance may pass for dependence; and the same in standard errors.

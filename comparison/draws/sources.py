@@ -33,7 +33,8 @@ class Arrays:
     `chain_lengths` marks chains that lie end to end, and `independent` says that a chain axis
     holds none. `rows` numbers the draws for messages. `record` is what `sample` saved with them,
     and `labels` are a file's own labels for a variable's indices. `by_position` says that a column
-    such as x[2] is known to count the elements, and not to bear a label.
+    such as x[2] is known to count the elements, and not to bear a label. `is_mcmc` says that a
+    known MCMC program wrote them, so that other columns are a model's quantities.
     """
 
     name: str
@@ -45,6 +46,7 @@ class Arrays:
     record: Mapping[str, Any] = field(default_factory=dict)
     labels: Mapping[str, Any] = field(default_factory=dict)
     by_position: bool = False
+    is_mcmc: bool = False
 
 
 def is_netcdf(path: FilePath) -> bool:
@@ -88,7 +90,8 @@ def _is_path(given: Any) -> bool:
 
 
 def _chain(name: str, columns: Mapping[str, Any], rows: Any) -> Arrays:
-    return Arrays(name, columns, (len(next(iter(columns.values()))),), rows=rows, by_position=True)
+    lengths = (len(next(iter(columns.values()))),)
+    return Arrays(name, columns, lengths, rows=rows, by_position=True, is_mcmc=True)
 
 
 def _from_files(paths: Sequence[Path], widths: Mapping[str, int]) -> list[Arrays]:
@@ -232,6 +235,7 @@ def _from_dataset(dataset: Any, name: str, widths: Mapping[str, int], stats: Any
         name,
         arrays,
         independent=bool(dataset.attrs.get("independent", 0)),
+        is_mcmc="inference_library" in dataset.attrs,
         record=record,
         labels={
             key: dataset[each].to_numpy() for key, each in own.items() if each in dataset.coords

@@ -200,7 +200,11 @@ class Reader:
             if isinstance(node.op, RandomVariable) and not _family(node).startswith("custom"):
                 with _naming(variable.name):
                     for parameter in node.op.dist_params(node):
-                        self._tabulator.check_entries(self._trace(parameter))
+                        try:
+                            self._tabulator.check_entries(self._trace(parameter))
+                        except TooLarge:  # a rewrite may drop some, as in 0 × unknown
+                            (graph,) = self.model.replace_rvs_by_values([parameter])
+                            self._tabulator.check_entries(self._trace(_stable(graph)))
         for potential in self.model.potentials:
             if not _is_unstable([potential], self.model.basic_RVs):  # a rewrite may split it more
                 with _naming(potential.name):

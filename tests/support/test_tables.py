@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from miasuite import InputError
-from miasuite.support.tables import grid, table, text, workbook
+from miasuite.support.tables import grid, text, workbook
 from miasuite.support.tables.limits import MAX_FILE_BYTES
 from miasuite.support.tables.table import read_table
 

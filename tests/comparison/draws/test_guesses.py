@@ -64,6 +64,15 @@ def test_columns_that_cannot_change_the_verdict_stop_nothing(words, rng):
     assert check({"word": words, "group": words // 2, **others}).verdict == "match"
 
 
+def test_a_parameter_from_an_mcmc_program_is_no_weight(words, rng):
+    arrays = {"word": words, "mu": words + rng.normal(size=len(words))}
+    posterior = xr.Dataset({key: ("draw", each) for key, each in arrays.items()})
+    posterior.attrs["inference_library"] = "pymc"
+    assert check(posterior).verdict == "match"
+    with pytest.raises(InputError, match="lw may hold"):
+        check(posterior.rename(mu="lw"))
+
+
 def test_a_samplers_stray_weights_are_refused(words):
     with pytest.raises(InputError, match="a sampler function must return it"):
         miasuite.validate(

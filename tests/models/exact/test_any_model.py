@@ -333,6 +333,13 @@ def test_many_scalars_are_refused_before_pymc_makes_their_log_probability(kind, 
         miasuite.exact(model)
 
 
+def test_a_parent_of_no_weight_ties_nothing():
+    with pm.Model() as model:
+        x = [pm.Bernoulli(f"x{i}", 0.5) for i in range(31)]
+        pm.Bernoulli("y", logit_p=x[0] + sum(0.0 * each for each in x[1:]), observed=1)
+    assert miasuite.exact(model).marginals["x0"][1] == pytest.approx(1 / (1.5 + 0.5 / np.e))
+
+
 def test_wrong_tables_are_caught_by_the_check(monkeypatch):
     total = Tabulator.total
     monkeypatch.setattr(Tabulator, "total", lambda *given: total(*given)[:1])
