@@ -13,7 +13,6 @@ from threading import Lock
 from typing import Any, TypedDict
 
 from miasuite.comparison.experiments.cell import Cell
-from miasuite.comparison.experiments.other_side import other_tally
 from miasuite.support.files import note_input
 from miasuite.support.fingerprint import fingerprint
 from miasuite.support.progress import quiet
@@ -57,6 +56,8 @@ def probes_digest(cell: Cell) -> str:
 
     It shows what no list of files does: the environment, another program, or a compiled reader.
     """
+    from miasuite.comparison.experiments.other_side import other_tally
+
     if not (cell.observer and cell.observer.is_users):
         return ""
     trials = min(cell.plan.trials, max(cell.plan.trials // _PROBED, _PROBED))

@@ -328,7 +328,7 @@ def test_many_scalars_are_refused_before_pymc_makes_their_log_probability(kind, 
             before = pt.stack(x)
             x.append(pm.Bernoulli(f"x{i}", logit_p=before.mean() if kind == "parents" else 0.0))
             pm.Potential(f"e{i}", (0.01 * x[i] * before).sum())
-    monkeypatch.delattr(pm.Model, "logp")
+    monkeypatch.setattr(model, "logp", lambda *_, **__: pytest.fail("too late"))
     with pytest.raises(InputError, match="tied together"):
         miasuite.exact(model)
 
