@@ -85,7 +85,7 @@ def one_factor(change: Callable[[np.ndarray], np.ndarray]) -> Planted:
         scope, table = factors[place := rng.choice(varying)]
         factors[place] = Factor(scope, change(table))
         over = ", ".join(f"`{target.law.columns[column].name}`" for column in scope)
-        return target, drawn(target, factors), f"over {over}"
+        return target, drawn(target, factors), over
 
     return planted
 
@@ -175,13 +175,18 @@ CASES: list[tuple[str, str | None, Planted]] = [
 ]
 
 
+def is_at(named: str, planted: str) -> bool:
+    """A factor must be named with just its own unknowns."""
+    return named.rpartition(" over ")[2] == planted if " over " in named else planted in named
+
+
 def row(name: str, kind: str | None, planted: Planted, repeats: int) -> list[object]:
     tally = Counter[str]()
     for repeat in range(repeats):
         target, draws, where = planted(repeat)
         found = findings(target, draws, Plan(scope="local"), Origin(), rng)
         named = found.get("faults", [])
-        right = [each for each in named if each.kind == kind and where in (each.where or "")]
+        right = [each for each in named if each.kind == kind and is_at(each.where or "", where)]
         if found["verdict"] != "mismatch" and not named:
             outcome = "small"
         elif right:

@@ -24,15 +24,20 @@ from miasuite.models.specification import Specification
 from miasuite.support.limits import MAX_CYCLES, MAX_DRAWN, MAX_TRIALS
 
 # How the labels start that are prose, and no name of the model's.
-_PROSE = ("a state ", "one of ", "the string ")
+_PROSE = ("a state ", "a repeat ", "the string ")
+# An exponent under this is a uniform prior. Repeats speak of a table from this many states on.
+_FLAT, _MANY_STATES = 0.02, 8
+# Draws for each unit of tolerance that decide on most displays.
+_AMPLE = 100
 _TO_CHECK = {
     suspects.TEMPERATURE: "what the sampler's log probabilities are divided by",
     suspects.PRIOR: "the sampler's word biases",
+    suspects.NONWORD: "the bias of the sampler's non-word unit",
     suspects.LETTER_NOISE: "the sampler's weights between words and letters",
     suspects.FEATURE_NOISE: "the sampler's weights from features to letters",
     suspects.FACTOR: "that factor in the sampler",
     suspects.WORD_SHARES: "the sampler's word biases, and whether longer trials change the shares",
-    suspects.LOST_MODE: "whether the sampler can start in those states or move to them",
+    suspects.LOST_MODE: "whether the sampler can reach those states, and has the same evidence",
     suspects.STOPPED_EARLY: "whether longer trials change the shares",
     suspects.IMPOSSIBLE_STATE: "the sampler's start and indices, and how it treats probability 0",
 }
@@ -53,6 +58,7 @@ class Case:
 
     progress: Progress
     is_run: bool
+    tolerance: float
     columns: int
     standard: Specification | None
 
@@ -106,6 +112,10 @@ def _fault(fault: Fault) -> str:
     scaled = "" if scale is None else f", at about {scale:.3g} times its weight"
     if fault.kind == suspects.TEMPERATURE:
         return f"a wrong temperature, of about {value:.3g}"
+    if fault.kind == suspects.NONWORD:
+        return f"a wrong prior, with a non-word probability of about {value:.3g}"
+    if fault.kind == suspects.PRIOR and abs(scale or 0) < _FLAT:
+        return "a wrong prior, in which all words are about equally likely (a power of 0)"
     if fault.kind == suspects.PRIOR:
         return (
             f"a wrong prior, the model's raised to a power of about {round(scale or 0, 2) + 0.0:g}"
@@ -140,9 +150,12 @@ def _step(judgement: Judgement, faults: list[Fault], case: Case) -> Step:
             "together."
         )
     if faults and faults[0].kind == suspects.PERIODIC_CHAIN:
-        return Step("Give each step a chance of leaving the state as it is, which ends the period.")
+        return Step(
+            "Give each step a chance of leaving the state as it is, which ends the period. If the "
+            "rows are several chains in turn, add a `chain` column instead."
+        )
     if cause == UNSETTLED and not faults:
-        return _longer(case)
+        return _longer(judgement, case)
     if cause == DEPENDENT_DRAWS:
         if judgement.dependence and judgement.dependence.kind == COPIES:
             return Step("Give each chain a seed of its own.")
@@ -165,7 +178,7 @@ def _step(judgement: Judgement, faults: list[Fault], case: Case) -> Step:
     return _more_draws(judgement, case)
 
 
-def _longer(case: Case) -> Step:
+def _longer(judgement: Judgement, case: Case) -> Step:
     progress = case.progress
     cycles = progress.cycles_needed or progress.estimate or 10 * (progress.cycles or 1)
     if not (progress.cycles or 0) < min(cycles, MAX_CYCLES) or (
@@ -174,11 +187,20 @@ def _longer(case: Case) -> Step:
         return Step("No run within the limit is long enough; try a warmer or a noisier model.")
     cycles = min(max(cycles, 0 if progress.cycles_needed else progress.searched), MAX_CYCLES)
     verb = "Run each trial for" if progress.cycles_needed else "Try trials of"
-    return Step(f"{verb} {cycles:,} cycles.", {"cycles": cycles} if case.is_run else None)
+    changes, ample = {"cycles": cycles}, round(_AMPLE / case.tolerance)
+    if judgement.draws < ample and not progress.stopped and _can_draw(ample, case):
+        changes["trials"] = ample
+    return Step(f"{verb} {cycles:,} cycles.", changes if case.is_run else None)
 
 
 def _can_draw(draws: int | None, case: Case) -> bool:
     return draws is not None and draws <= MAX_TRIALS and draws * case.columns <= MAX_DRAWN
+
+
+def _with_log_q(judgement: Judgement, case: Case) -> list[str]:
+    """As a way on, where it is one. That of weighted draws would be the proposal's."""
+    is_open = not (case.progress.is_own or judgement.weighing or judgement.stated)
+    return ["give `log_q`, the sampler's own log probability of each draw"] * is_open
 
 
 def _ways_on(judgement: Judgement, case: Case) -> Step:
@@ -187,9 +209,7 @@ def _ways_on(judgement: Judgement, case: Case) -> Step:
     if progress.cycles_to_meet:
         text = f"Run each trial for {progress.cycles_to_meet:,} cycles, or else {local}."
         return Step(text, {"cycles": progress.cycles_to_meet})
-    ways = (
-        [] if progress.is_own else ["give `log_q`, the sampler's own log probability of each draw"]
-    )
+    ways = _with_log_q(judgement, case)
     if is_enough := _can_draw(needed, case):
         ways.append(f"take about {needed:,} draws")
     text = ", or ".join([*ways, local])
@@ -198,19 +218,20 @@ def _ways_on(judgement: Judgement, case: Case) -> Step:
 
 
 def _more_draws(judgement: Judgement, case: Case) -> Step:
-    needed = judgement.draws_needed
-    text = f"Take about {needed:,} draws, which would decide." if needed else ""
-    if not needed:
-        needed = 10 * judgement.draws
-        text = f"Take ten times the draws, {needed:,}, or give a `log_q`, to measure the error."
+    needed, others = judgement.draws_needed or 10 * judgement.draws, _with_log_q(judgement, case)
     if not _can_draw(needed, case):
-        return Step(
-            f"It would take about {needed:,} draws, which is over the limit. Give a `log_q`, a "
-            "sampler whose draws are worth more, or a larger `--tolerance`."
-        )
+        ways = ", or ".join([*others, "use draws that are worth more", "raise `--tolerance`"])
+        return Step(f"It would take about {needed:,} draws, which is over the limit. So {ways}.")
+    changes: dict[str, Any] = {"trials": needed}
     if judgement.is_beyond_draws:
-        text += " The states are so many that a match will also need a `log_q` or `--scope local`."
-    return Step(text, {"trials": needed} if case.is_run else None)
+        changes["scope"] = "local"
+        ways = ", or ".join([*others, "add `--scope local`"])
+        text = f"Take about {needed:,} draws. The states are too many for a match even so: {ways}."
+    elif judgement.draws_needed:
+        text = f"Take about {needed:,} draws, which would decide."
+    else:
+        text = f"To measure the error, {', or '.join([*others, f'take {needed:,} draws'])}."
+    return Step(text, changes if case.is_run else None)
 
 
 def _mend(judgement: Judgement, faults: list[Fault], case: Case) -> Step:
@@ -219,7 +240,8 @@ def _mend(judgement: Judgement, faults: list[Fault], case: Case) -> Step:
         changes = None if case.is_run or len(faults) > 1 else _as_option(faults[0], case.standard)
         test = " To test this cause, judge the same draws against it." if changes else ""
         return Step(f"Check {checked}.{test}", changes)
-    if judgement.repeats and judgement.surest_kl is judgement.repeats.kl:
+    again = judgement.repeats
+    if again and again.states >= _MANY_STATES and judgement.surest_kl is again.kl:
         return Step(
             "Check whether the sampler replays stored states, or has too few random bits. If the "
             "draws were resampled, give them as they were before, with their weights."
@@ -230,7 +252,7 @@ def _mend(judgement: Judgement, faults: list[Fault], case: Case) -> Step:
         )
     return Step(
         "Check how the sampler draws what is off, on the smallest case that still shows it, and "
-        "that it has the same model as the reference."
+        "that it has the same model and evidence as the reference."
     )
 
 
@@ -243,10 +265,12 @@ def _as_option(fault: Fault, standard: Specification | None) -> dict[str, Any] |
         return {"cycles": int(value)}
     if fault.kind == suspects.TEMPERATURE:
         return {"temperature": float(f"{value:.4g}")}
+    if fault.kind == suspects.NONWORD:
+        return {"nonword_probability": float(f"{value:.4g}")} if 0 < value < 0.9999 else None
     if standard.has_nonword:  # whose own weights no option scales
         return None
     if fault.kind == suspects.PRIOR and standard.prior.name == "frequency":
-        return {"prior": f"power:{max(round(value, 3), 0.0) + 0.0:g}"}
+        return {"prior": "uniform" if value < _FLAT else f"power:{value:.3f}"}
     if (
         fault.kind in (suspects.LETTER_NOISE, suspects.FEATURE_NOISE)
         and 0 < _reliability(value) < 1

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from miasuite.comparison.draws.running import Target
+from miasuite.comparison.judge.blind_spot import TOLERANCES
 from miasuite.comparison.judge.dependence import PERIODIC
 from miasuite.comparison.judge.guards import PASS
 from miasuite.comparison.judge.protocols import Drawn, Law
@@ -17,6 +18,7 @@ from miasuite.comparison.validation.suspects import (
     IMPOSSIBLE_STATE,
     LETTER_NOISE,
     LOST_MODE,
+    NONWORD,
     PERIODIC_CHAIN,
     PRIOR,
     TEMPERATURE,
@@ -66,6 +68,10 @@ def faults_of(
         return []
 
     best, *rivals = _best(target, tables, tally, tolerance)
+    # What can fit any draws at all explains nothing.
+    is_free = best.is_table and {*best.scope} == {*tally.given}
+    if is_free or (len(tally.distinct) == 2 and best.fault.kind != LOST_MODE):
+        return []
     gain = best.gain - best.cost / tally.effective
     share = _explained(gain, best.law(), tally.draws, tolerance, rng)
     # Where one unknown all but marks a mode, a factor on it all but mimics the mode's loss.
@@ -85,6 +91,8 @@ def _best(target: Target, tables: Tables, tally: Tally, tolerance: float) -> lis
         return each.gain * tally.effective - each.cost
 
     found = [e for e in suspects if e.fault.kind != TEMPERATURE or (e.fault.scale or 0) > 0]
+    if not isinstance(target, Exact) and target.specification.has_nonword:
+        found.append(suspects.nonword())
     is_in_words = max(found, key=score).fault.kind in (PRIOR, WORD_SHARES, LOST_MODE)
     if (
         is_in_words
@@ -110,14 +118,17 @@ def _best(target: Target, tables: Tables, tally: Tally, tolerance: float) -> lis
 def _explained(
     gain: float, law: Law, draws: Drawn, tolerance: float, rng: np.random.Generator
 ) -> float:
-    """The gain, as a share of itself and the error that is still found against the changed law."""
+    """The gain, as a share of itself and the error that is still found against the changed law;
+    or 0, if that error is more than a match could hide."""
     if gain <= tolerance:
         return 0.0
     after = judge(law, draws, tolerance, rng, LOCAL)
     left = [after.kl.estimate, after.surest_kl.estimate * (after.surest_kl.lower > 0)]
     if after.fine and after.fine.outcome != PASS:
         left.append(after.fine.estimate)
-    return float(gain / (gain + max(left)))
+    return (
+        float(gain / (gain + max(left))) if after.surest_kl.lower <= TOLERANCES * tolerance else 0.0
+    )
 
 
 def _lost_region(tally: Tally, tolerance: float, rng: np.random.Generator) -> list[Fault]:
@@ -190,6 +201,11 @@ def _in_own_units(fault: Fault, target: Target) -> Fault:
     if fault.kind == TEMPERATURE:
         own = 1.0 if isinstance(target, Exact) else target.specification.temperature
         return replace(fault, estimate=own / fault.scale)
+    if fault.kind == NONWORD:
+        assert not isinstance(target, Exact)
+        shift = target.specification.temperature * np.log(fault.scale)
+        estimate = expit(logit(target.specification.nonword_probability) + shift)
+        return replace(fault, estimate=float(estimate))
     if not isinstance(target, Reference):
         return fault
     specification = target.specification

@@ -52,8 +52,8 @@ class Progress:
 
 def percent(share: float, beside: float | None = None) -> str:
     """To two digits, or as many more as tell it from the share `beside` it, and from 100%."""
-    if 0 < share < 1e-7:
-        return f"{100 * share:.0e}%"
+    if 0 < share < 1e-8:
+        return "under 0.000001%"
     others = {1.0, 1.0 if beside is None else beside} - {share}
     digits = next(
         (n for n in range(2, 8) if all(f"{share:.{n}g}" != f"{each:.{n}g}" for each in others)), 2

@@ -170,6 +170,6 @@ def _advice(
         if origin.is_posterior and not is_known:
             faults = faults_of(target, tally, judgement, plan.tolerance, rng)
     standard = target.specification if isinstance(target, Reference) else None
-    case = Case(progress, origin.is_run, len(target.law.columns), standard)
+    case = Case(progress, origin.is_run, plan.tolerance, len(target.law.columns), standard)
     advice, step = advise(judgement, found, faults, case)
     return {"advice": advice, "gaps": found, "faults": faults, "rare_state": rare, "_step": step}

@@ -36,14 +36,14 @@ def gaps(tally: Tally, judgement: Judgement) -> list[Share]:
             if kl[i] > least and CUT not in (said := label(int(looked[i]))):
                 found.append((weight * kl[i], said, np.exp(log_p[looked[i]]), q[looked[i]]))
 
-    if (bins := judgement.quantiles) and bins.outcome != PASS:
+    if not found and (bins := judgement.quantiles) and bins.outcome != PASS:
         above, below = f"above {bins.low:.3g}", f"up to {bins.high:.3g}"
         span = [above] * (bins.low > -np.inf) + [below] * (bins.high < np.inf)
         label_ = f"a state of log probability {' and '.join(span)}"
         kl_ = float(binary_kl(bins.drawn, np.log(bins.expected)))
         found.append((kl_ / _SIMPLER, label_, bins.expected, bins.drawn))
     if (again := judgement.repeats) and again.outcome != PASS and again.states > 1:
-        label_ = f"one of {again.states:,} rare states that half of the draws already hold"
+        label_ = "a repeat of a rare state from the other half of the draws"
         found.append((again.kl.lower / _SIMPLER, label_, again.expected, again.drawn))
     if judgement.checks["rare_state"] != PASS and (state := overdrawn(tally)):
         kl_ = float(binary_kl(state.sampler, np.log(max(state.reference, _LOW))))

@@ -33,10 +33,12 @@ FACTOR, WORD_SHARES, LOST_MODE, STOPPED_EARLY = (
     "lost_mode",
     "stopped_early",
 )
-IMPOSSIBLE_STATE, PERIODIC_CHAIN = "impossible_state", "periodic_chain"
+IMPOSSIBLE_STATE, PERIODIC_CHAIN, NONWORD = "impossible_state", "periodic_chain", "nonword"
 
 _OF_WORD_TERMS = {"word": PRIOR, "letters": LETTER_NOISE, "features": FEATURE_NOISE}
 _SCALES = (-2.0, 60.0)
+# In log odds, so that those scales reach far enough down.
+_ODDS_STEP = 4.0
 # The terms and the scopes that are fitted, of those that look the furthest off.
 _MOST_FITTED = 3
 # Expected draws from which a table's entry is fitted by itself, and a value's absence means much.
@@ -101,6 +103,13 @@ class Suspects:
             yield table
             yield from self._scaled_factor(table, len(scopes))
         yield from filter(None, map(self._lost, self._tally.given))
+
+    def nonword(self) -> Suspect:
+        """Another prior for the last unit of the word pool. Its `scale` multiplies the odds."""
+        last = np.arange(self._tables.columns[0].size) == self._tables.columns[0].size - 1
+        found = self._scaled(Fault(NONWORD), [Factor((0,), _ODDS_STEP * last)])
+        odds = np.exp(_ODDS_STEP * ((found.fault.scale or 0) - 1))
+        return replace(found, fault=Fault(NONWORD, scale=float(odds)))
 
     def stopped_early(self, settling: Settling, last: int) -> Suspect:
         """The MIA network at the cycle, up to `last`, whose words are most like the draws'."""
@@ -223,7 +232,8 @@ class Suspects:
     def _where(self, scope: tuple[int, ...]) -> str:
         over = ", ".join(f"`{self._tables.columns[column].name}`" for column in scope)
         owners = [name for name, each in self._terms.items() if any(f.scope == scope for f in each)]
-        return " or ".join(f"`{name}`" for name in owners) + " over " * bool(owners) + over
+        terms = " or ".join(f"`{name}`" for name in owners)
+        return over if terms in ("", over) else f"{terms} over {over}"
 
 
 def named_values(tally: Tally) -> Mapping[str, np.ndarray]:

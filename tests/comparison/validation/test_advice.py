@@ -80,6 +80,28 @@ def test_no_cause_is_named_that_explains_little(name, rng):
     assert (result.verdict, result.faults, bool(result.gaps)) == ("mismatch", [], True)
 
 
+def test_a_cause_that_leaves_much_or_fits_anything_is_not_named(rng):
+    small = miasuite.specification(3, lexicon="figure8-unequal")
+    other = miasuite.reference(small, "FOX").draw(50_000, rng)
+    assert miasuite.check("HEX", other, lexicon="figure8-unequal").faults == []
+    resampled = rng.choice(drawn("_A_E", rng, 300).words, 50_000)
+    assert miasuite.check("_A_E", (resampled, None)).faults == []
+
+
+def test_a_wrong_nonword_probability(rng):
+    words = {"CAT": 5, "COT": 2, "CUT": 3}
+    made = miasuite.specification(3, lexicon=words, nonword_probability=0.5)
+    draws = miasuite.reference(made, "CXT").draw(50_000, rng)
+    fault = miasuite.check("CXT", draws, lexicon=words, nonword_probability=0.1).faults[0]
+    assert (fault.kind, fault.estimate) == ("nonword", pytest.approx(0.5, abs=0.02))
+
+
+def test_weighted_draws_are_not_told_to_give_log_q(rng):
+    draws = replace(drawn("____", rng, 100_000), log_weight=np.zeros(100_000))
+    result = miasuite.check("____", draws)
+    assert (result.verdict, "log_q" in result.advice) == ("inconclusive", False)
+
+
 def test_a_wrong_coupling_is_named_and_no_marginal_is(rng, tmp_path):
     model, exact = grid(4, 0.3)
     factors = [Factor(s, t * (0.5 if s == (9, 10) else 1)) for s, t in exact.tables.factors]
@@ -122,7 +144,16 @@ def test_a_sampler_that_always_flips_is_periodic(chains, tmp_path):
 @pytest.mark.parametrize(
     "arguments",
     [
-        ["validate", "[FH][EO][WX]", "--lexicon", "figure8-unequal", "--cycles", 20],
+        [
+            "validate",
+            "[FH][EO][WX]",
+            "--lexicon",
+            "figure8-unequal",
+            "--cycles",
+            2,
+            "--trials",
+            3000,
+        ],
         ["validate", "MAVE", "--sampler", "exact", "--trials", 100],
         ["validate", "____", "--sampler", "exact"],
         ["check", "MAVE", "warm.csv"],
