@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from miasuite.comparison.fits.estimates import shared_draws
-from miasuite.comparison.fits.fit import Fitted
+from miasuite.comparison.fits.fit import Fitted, Summary
 from miasuite.comparison.fits.predictive import Check
 from miasuite.comparison.fits.study import Fit
 from miasuite.reports.drawing import (
@@ -20,6 +20,7 @@ from miasuite.reports.fit_people import accuracy_figure, participant_figure
 from miasuite.reports.fit_tables import (
     accuracy_table,
     approximation_table,
+    check_table,
     parameter_table,
     participant_table,
     ranking_table,
@@ -42,6 +43,7 @@ def fit_report(result: Fit, files: Mapping[str, str]) -> str:
         approximation=approximation_table(result),
         accuracy=accuracy_table(result, result.ranking),
         participants=participant_table(result),
+        check_rows=check_table(result),
         **_drawings(result),
     )
 
@@ -72,7 +74,7 @@ def _drawings(result: Fit) -> dict[str, Any]:
             checks.setdefault(check.statistic, {})[prior] = check
     return {
         "differences": _differences(result, colour) if result.comparison else None,
-        "posteriors": {name: _posterior(name, each, colour) for name, each in draws.items()},
+        "posteriors": {name: _posterior(name, each, fits, colour) for name, each in draws.items()},
         "pareto": _pareto(fitted, colour) if draws else None,
         "checks": {name: _check(each, colour) for name, each in checks.items()},
         "accuracy_figure": accuracy_figure(fits, colour) if best.accuracy else None,
@@ -92,7 +94,7 @@ def _differences(result: Fit, colour: Mapping[str, str]) -> Any:
         if each.better == best
     }
     intervals = {prior: (gap, gap - error, gap + error) for prior, (gap, error) in gaps.items()}
-    axes = _intervals(intervals, "elpd less the best prior's (nats)", colour)
+    axes = _intervals(intervals, "elpd by item, less the first's (nats)", colour)
     axes.axvline(0, color=INK, linestyle="--", linewidth=1)
     return axes
 
@@ -123,13 +125,22 @@ def _intervals(
 
 
 @figure
-def _posterior(name: str, draws: Mapping[str, Any], colour: Mapping[str, str]) -> Any:
+def _posterior(
+    name: str, draws: Mapping[str, Any], fits: Mapping[str, Summary], colour: Mapping[str, str]
+) -> Any:
+    """Each prior's draws and, under them, its interval over items."""
     axes = fitted_axes(height=2.5)
     for prior, values in draws.items():
         style: dict[str, Any] = {"bins": 30, "density": True, "color": colour[prior]}
         axes.hist(values.ravel(), alpha=0.15, histtype="stepfilled", **style)
         axes.hist(values.ravel(), histtype="step", label=label(prior), **style)
-    axes.set(xlabel=name, ylabel="density", yticks=[])
+    step = axes.get_ylim()[1] / 14
+    for row, prior in enumerate(draws, 1):
+        found = fits[prior].parameters[name]
+        axes.plot([found.lower, found.upper], [-row * step] * 2, color=colour[prior], linewidth=2)
+        axes.plot(found.mean, -row * step, "o", color=colour[prior], markersize=4)
+    axes.set(xlabel=name, ylabel="density", yticks=[], ylim=(-(len(draws) + 1) * step, None))
+    axes.use_sticky_edges = False
     legend(axes)
     return axes
 

@@ -16,10 +16,10 @@ def ranking_table(result: Fit) -> Rows:
     rows = []
     for prior, fit in result.fits.items():
         gap = against.get(prior)
-        standing = "best" if not gap else "worse" if gap.separated else "tied"
+        standing = "first" if not gap else "worse" if gap.separated else "tied"
         difference = [gap.elpd_difference, gap.standard_error] if gap else [0.0, None]
-        rows.append([prior, standing, _decimals(fit.elpd, 1), *difference, fit.reliable])
-    return ["prior", "standing", "elpd", "behind the best", "its SE", "reliable"], rows
+        rows.append([prior, standing, _decimals(fit.item_elpd, 1), *difference, fit.reliable])
+    return ["prior", "standing", "elpd by item", "behind the first", "its SE", "reliable"], rows
 
 
 def parameter_table(result: Fit) -> Rows:
@@ -28,14 +28,15 @@ def parameter_table(result: Fit) -> Rows:
             prior,
             name,
             *(estimate.mean, estimate.sd, estimate.lower, estimate.upper),
+            _decimals(estimate.widening, 1),
             _decimals(estimate.r_hat, 3),
             *map(_whole, (estimate.ess_bulk, estimate.ess_tail)),
         ]
         for prior, fit in result.fits.items()
         for name, estimate in fit.parameters.items()
     ]
-    header = ["prior", "parameter", "mean", "SD", "2.5%", "97.5%", "R-hat", "bulk ESS", "tail ESS"]
-    return header, rows
+    header = ["prior", "parameter", "mean", "SD", "2.5%", "97.5%", "widened"]
+    return [*header, "R-hat", "bulk ESS", "tail ESS"], rows
 
 
 def accuracy_table(result: Fit, priors: Iterable[str]) -> Rows:
@@ -51,9 +52,22 @@ def accuracy_table(result: Fit, priors: Iterable[str]) -> Rows:
         "97.5%",
         "missed",
     ]
-    rows = [[prior, *astuple(row)] for prior in priors for row in result.fits[prior].accuracy]
+    rows = [
+        [prior, *astuple(row)[:-1], _missed(row.missed)]
+        for prior in priors
+        for row in result.fits[prior].accuracy
+    ]
     kept = [i for i in range(len(header)) if any(row[i] != "" for row in rows)]
     return [header[i] for i in kept], [[row[i] for i in kept] for row in rows]
+
+
+def check_table(result: Fit) -> Rows:
+    rows = [
+        [prior, check.statistic, check.observed, check.lower, check.upper, _missed(check.missed)]
+        for prior, fit in result.fits.items()
+        for check in fit.checks
+    ]
+    return ["prior", "statistic", "observed", "2.5%", "97.5%", "missed"], rows
 
 
 def participant_table(result: Fit) -> Rows:
@@ -75,6 +89,10 @@ def approximation_table(result: Fit) -> Rows:
         if change
     ]
     return ["prior", "with", "largest shift (SDs)", "of", "log likelihood (nats)", "matters"], rows
+
+
+def _missed(missed: bool | None) -> str:
+    return "cannot tell" if missed is None else "yes" if missed else "no"
 
 
 def _whole(value: float) -> int | None:

@@ -17,7 +17,8 @@ _FALSE_ALARMS = 0.01
 class Accuracy:
     """The share of right answers, with its mean and 95% interval over replicated experiments.
 
-    It is `missed` when it lies outside all the replicates, and too far out for so many rows.
+    It is `missed` when it lies outside all the replicates, and too far out for so many rows. That
+    is None where the trials are too few for any share to miss.
     """
 
     condition: str
@@ -27,7 +28,7 @@ class Accuracy:
     mean: float
     lower: float
     upper: float
-    missed: bool
+    missed: bool | None
 
 
 def accuracy_table(experiment: Trials, right: Floats, rng: np.random.Generator) -> list[Accuracy]:
@@ -48,11 +49,9 @@ def accuracy_table(experiment: Trials, right: Floats, rng: np.random.Generator) 
     reach = norm.isf(_FALSE_ALARMS / 2 / max(len(places), 1))
     table = []
     for at, size, real, fake in zip(places, trials, observed, replicated.T, strict=True):
-        check = compare("accuracy", real / size, fake / size)
-        missed = check.missed and bool(abs(real - fake.mean()) > reach * fake.std() + 0.5)
+        margin = (reach * fake.std() + 0.5) / size
+        check = compare("accuracy", real / size, fake / size, (0.0, 1.0), margin=margin)
         row, column = divmod(at, len(exposure.levels))
-        numbers = (check.observed, check.mean, check.lower, check.upper)
-        table.append(
-            Accuracy(condition.levels[row], exposure.levels[column], int(size), *numbers, missed)
-        )
+        numbers = (check.observed, check.mean, check.lower, check.upper, check.missed)
+        table.append(Accuracy(condition.levels[row], exposure.levels[column], int(size), *numbers))
     return table

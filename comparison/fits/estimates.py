@@ -1,19 +1,26 @@
 """Posterior summaries of a fit's parameters, under the names that users see."""
 
+import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, logit
 
 from miasuite.comparison.draws.arviz_adapter import az, without_jit
+from miasuite.comparison.fits.clusters import Excess
 from miasuite.models.fitting.problem import Problem
 from miasuite.support.arrays import Floats
+
+# A rate that a draw has rounded to 0 or 1 is taken to be this far from it.
+_ROUNDING = 1e-16
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A parameter's posterior: `lower` and `upper` are its 2.5% and 97.5% quantiles."""
+    """A parameter's posterior mean, with an SD and a 95% interval that allow for items and
+    participants. The interval is the posterior's central one, stretched by `widening`."""
 
     mean: float
     sd: float
@@ -22,17 +29,39 @@ class Estimate:
     r_hat: float
     ess_bulk: float
     ess_tail: float
+    widening: float = 1.0
 
 
-def estimate(draws: Floats) -> Estimate:
-    """From draws (chain, draw)."""
-    lower, upper = np.quantile(draws, [0.025, 0.975]).tolist()
+def estimate(name: str, draws: Floats, excess: Excess) -> Estimate:
+    """From draws (chain, draw). The interval is stretched about the median, on the parameter's
+    unbounded scale, which is also that of `excess`."""
+    values = unbounded(name, draws)
+    variance = float(values.var()) or 1.0  # stuck chains have no width to stretch
+    widening = excess.reach(variance) / math.sqrt(variance)
+    median = np.median(values)
+    ends = median + widening * (np.quantile(values, [0.025, 0.975]) - median)
+    lower, upper = _scale(name)[1](ends).tolist()
+    sd = float(draws.std(ddof=1)) * math.sqrt(1 + excess.variance / variance)
     with warnings.catch_warnings(), without_jit():
         warnings.simplefilter("ignore")  # a stuck chain gives NaN, which `diagnose` reports
         r_hat = float(az.rhat(draws))
         bulk = float(az.ess(draws, method="bulk"))
         tail = float(az.ess(draws, method="tail", prob=(0.05, 0.95)))
-    return Estimate(float(draws.mean()), float(draws.std(ddof=1)), lower, upper, r_hat, bulk, tail)
+    return Estimate(float(draws.mean()), sd, lower, upper, r_hat, bulk, tail, widening)
+
+
+def unbounded(name: str, draws: Floats) -> Floats:
+    """A coefficient as it is, the log of an SD, and the log odds of a rate."""
+    return _scale(name)[0](draws)
+
+
+def _scale(name: str) -> tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]:
+    """To a parameter's unbounded scale, and back."""
+    if name.endswith("_sd"):
+        return np.log, np.exp
+    if name.partition("[")[0] in ("exponent", "beta"):
+        return np.asarray, np.asarray
+    return lambda rate: logit(np.clip(rate, _ROUNDING, 1 - _ROUNDING)), expit
 
 
 def shared_draws(problem: Problem, draws: Mapping[str, Floats]) -> dict[str, Floats]:

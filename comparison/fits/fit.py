@@ -1,5 +1,6 @@
 """Fitting one prior to an experiment: draws, summaries, diagnostics and what to distrust."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,12 +10,14 @@ import numpy as np
 from miasuite.comparison.fits import plain, tabulated
 from miasuite.comparison.fits.accuracy import Accuracy, accuracy_table
 from miasuite.comparison.fits.approximation import Approximation
+from miasuite.comparison.fits.clusters import MIN_ITEMS, Clusters, allow_for
 from miasuite.comparison.fits.estimates import (
     Estimate,
     estimate,
     fixed_values,
     participants_draws,
     shared_draws,
+    unbounded,
 )
 from miasuite.comparison.fits.loo import pareto_k_limit, psis_loo, standard_error, untie
 from miasuite.comparison.fits.predictive import Check
@@ -34,10 +37,12 @@ _SHOWN = 5
 class Summary:
     """What one fit found. `pareto_k` holds the largest k, the limit and the rows above it.
 
+    `elpd` leaves out one trial at a time, as `az.loo` does, and `item_elpd` one item.
     `approximation` is None where the likelihood is exact.
     """
 
     elpd: float
+    item_elpd: float
     elpd_se: float
     p_loo: float
     parameters: dict[str, Estimate]
@@ -51,10 +56,14 @@ class Summary:
     reliable: bool
     warnings: list[str]
 
+    @property
+    def misses_a_check(self) -> bool:
+        return any(each.missed for each in self.checks) or any(a.missed for a in self.accuracy)
+
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """`pointwise` is the elpd of each single trial, and `pareto_k` the k of each row."""
+    """`pointwise` is each single trial's part of `item_elpd`, and `pareto_k` each row's k."""
 
     summary: Summary
     problem: Problem = field(repr=False)
@@ -75,15 +84,23 @@ def check_possible(problem: Problem) -> None:
         )
 
 
-def fit_prior(problem: Problem, sampling: Sampling) -> Fitted:
+def fit_prior(problem: Problem, sampling: Sampling, clusters: Clusters) -> Fitted:
     """Sample one prior's model, and judge the result."""
     experiment = problem.experiment
     sampled = (plain.sample_plain if problem.is_plain else tabulated.sample_tabulated)(
         problem, sampling
     )
-    estimates = {name: estimate(x) for name, x in shared_draws(problem, sampled.draws).items()}
+    shared, kinds = shared_draws(problem, sampled.draws), sampled.kind[experiment.row_of_trial]
+    allowance = allow_for(
+        clusters,
+        {name: unbounded(name, x.ravel()) for name, x in shared.items()},
+        sampled.log_likelihood.reshape(-1, sampled.log_likelihood.shape[-1]),
+        kinds,
+    )
+    estimates = {name: estimate(name, x, allowance.excess[name]) for name, x in shared.items()}
+    # Other items would move each participant's value as they move the typical one.
     participants = {
-        who: {name: estimate(x) for name, x in own.items()}
+        who: {name: estimate(name, x, allowance.excess[name]) for name, x in own.items()}
         for who, own in participants_draws(problem, sampled.draws).items()
     }
 
@@ -92,11 +109,8 @@ def fit_prior(problem: Problem, sampling: Sampling) -> Fitted:
     if problem.free:
         untie(sampled.log_likelihood)
     loo = psis_loo(sampled.log_likelihood, float(np.mean(efficiency or [1.0])))
-    kinds, k, limit = (
-        sampled.kind[experiment.row_of_trial],
-        loo.pareto_k[sampled.kind],
-        pareto_k_limit(size),
-    )
+    pointwise = loo.pointwise[kinds] - allowance.overfit
+    k, limit = loo.pareto_k[sampled.kind], pareto_k_limit(size)
     pareto_k = {
         "max": float(np.fmax.reduce(k)),
         "limit": limit,
@@ -107,11 +121,22 @@ def fit_prior(problem: Problem, sampling: Sampling) -> Fitted:
     own = {f"{n} of {who}": e for who, each in participants.items() for n, e in each.items()}
     doubts = diagnose(estimates | own, divergences, pareto_k)
     doubts += sampled.approximation.doubts() if sampled.approximation else []
+    if clusters.items < MIN_ITEMS:
+        doubts.append(
+            f"The items are too few to tell how much items differ: {clusters.items}, and it takes "
+            f"{MIN_ITEMS}. The intervals may not hold for others. --item names what counts as one."
+        )
+    elif allowance.lone:
+        doubts.append(
+            f"One item all but decides {listing(allowance.lone, _SHOWN)}, so the interval may not "
+            "hold for others. Add items, or fix the parameter."
+        )
     rng = generator(sampling.seed, "accuracy", problem.candidate.name)
     accuracy = accuracy_table(experiment, sampled.right, rng)
     summary = Summary(
         float(loo.pointwise[kinds].sum()),
-        standard_error(loo.pointwise[kinds]),
+        float(pointwise.sum()),
+        math.sqrt(standard_error(pointwise) ** 2 + clusters.excess(pointwise, pointwise).variance),
         float(loo.effective_parameters[kinds].sum()),
         estimates,
         participants,
@@ -124,7 +149,7 @@ def fit_prior(problem: Problem, sampling: Sampling) -> Fitted:
         not doubts,
         doubts + _misses(sampled.checks, accuracy),
     )
-    return Fitted(summary, problem, sampled, loo.pointwise[kinds], k)
+    return Fitted(summary, problem, sampled, pointwise, k)
 
 
 def _misses(checks: list[Check], accuracy: list[Accuracy]) -> list[str]:

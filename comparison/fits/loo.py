@@ -12,6 +12,7 @@ import xarray as xr
 from scipy.special import logsumexp
 
 from miasuite.comparison.draws.arviz_adapter import az
+from miasuite.comparison.fits.clusters import MIN_ITEMS, Clusters
 from miasuite.models.fitting.simulation import chunks
 from miasuite.support.arrays import Floats
 
@@ -36,7 +37,7 @@ class Loo:
 
 @dataclass(frozen=True)
 class Difference:
-    """elpd(better) − elpd(worse), with the standard error of that difference over trials."""
+    """The better's `item_elpd` less the worse's, with its standard error over items and people."""
 
     better: str
     worse: str
@@ -101,7 +102,7 @@ def standard_error(pointwise: Floats) -> float:
 
 
 def rank(
-    pointwise: Mapping[str, Floats], errors: Mapping[str, float] | None = None
+    pointwise: Mapping[str, Floats], clusters: Clusters, errors: Mapping[str, float] | None = None
 ) -> tuple[list[str], list[Difference]]:
     """The priors, best first, and the difference within every pair.
 
@@ -112,28 +113,10 @@ def rank(
     differences = []
     for better, worse in combinations(ranking, 2):
         gaps = pointwise[better] - pointwise[worse]
-        gap, error = float(gaps.sum()), standard_error(gaps)
-        doubt = abs(errors[better] - errors[worse])
-        separated = gap - doubt > max(STANDARD_ERRORS * error, LEAST_DIFFERENCE)
+        gap, doubt = float(gaps.sum()), abs(errors[better] - errors[worse])
+        variance, excess = standard_error(gaps) ** 2, clusters.excess(gaps, pointwise[better])
+        needed = max(STANDARD_ERRORS * excess.reach(variance), LEAST_DIFFERENCE)
+        separated = clusters.items >= MIN_ITEMS and gap - doubt > needed
+        error = math.sqrt(variance + excess.variance)
         differences.append(Difference(better, worse, gap, error, separated))
     return ranking, differences
-
-
-def conclude(ranking: list[str], differences: list[Difference], unreliable: list[str]) -> str:
-    """The comparison in words."""
-    best = ranking[0]
-    against = [each for each in differences if each.better == best]
-    beaten = [each.worse for each in against if each.separated]
-    tied = [each.worse for each in against if not each.separated]
-    text = f"{best} ranks first." if against else f"Only {best} was fitted, so nothing is compared."
-    if beaten:
-        text += f" It predicts the trials clearly better than {_listed(beaten, 'and')}."
-    if tied:
-        text += f" The data cannot separate it from {_listed(tied, 'or')}."
-    if unreliable:
-        text += f" Treat this with care: the fit is unreliable for {_listed(unreliable, 'and')}."
-    return f"The prior {text}" if against else text
-
-
-def _listed(names: list[str], joint: str) -> str:
-    return f" {joint} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

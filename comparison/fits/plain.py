@@ -41,7 +41,8 @@ def sample_plain(problem: Problem, sampling: Sampling) -> Sampled:
     checks = predictive_checks(singly, chosen, rng)
     if experiment.has_responses and experiment.count >= _REPEATS * len(experiment.items):
         cells = count_cells(experiment, problem.world)
-        checks += deviance_check(cells, _cell_chances(problem, cells, chosen), rng)
+        chances = _cell_chances(problem, cells, chosen)
+        checks.append(deviance_check(problem, cells, chances, draws, sampling))
     rows = np.arange(len(experiment.rows))
     return Sampled(draws, statistics, log_likelihood, rows, right, checks)
 

@@ -1,6 +1,8 @@
 """The posterior-predictive check: do experiments simulated from a fit look like the real one?"""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +23,7 @@ class Check:
     """One statistic of the trials, with its mean and 95% interval over replicated experiments.
 
     It is `missed` when it lies outside the range of all the replicates, which under a right model
-    happens at most once in a hundred.
+    happens at most once in a hundred. That is None if no responses at all could have missed.
     """
 
     statistic: str
@@ -29,14 +31,28 @@ class Check:
     mean: float
     lower: float
     upper: float
-    missed: bool
+    missed: bool | None
 
 
-def compare(statistic: str, observed: float, replicated: Floats) -> Check:
-    """A statistic against its values in the replicated experiments."""
+def compare(
+    statistic: str,
+    observed: float,
+    replicated: Floats,
+    extremes: Iterable[float],
+    *,
+    margin: float = 0.0,
+    is_one_sided: bool = False,
+) -> Check:
+    """A statistic against its values in the replicated experiments. `extremes` are the furthest
+    that any responses could take it. A miss must also be `margin` from the replicates' mean and, if
+    the check is one-sided, above it."""
+    mean = float(replicated.mean())
+    least = -np.inf if is_one_sided else min(replicated.min(), mean - margin)
+    most = max(replicated.max(), mean + margin)
+    missed, *possible = (not least - 1e-9 <= x <= most + 1e-9 for x in (observed, *extremes))
     lower, upper = np.quantile(replicated, [0.025, 0.975]).tolist()
-    missed = bool(observed < replicated.min() - 1e-9 or observed > replicated.max() + 1e-9)
-    return Check(statistic, float(observed), float(replicated.mean()), lower, upper, missed)
+    can_miss = missed or any(possible)
+    return Check(statistic, float(observed), mean, lower, upper, missed if can_miss else None)
 
 
 def predictive_checks(
@@ -44,18 +60,18 @@ def predictive_checks(
 ) -> list[Check]:
     """`draws` has shape (replicate, parameter). Each replicate keeps the experiment's design."""
     observed, replicated = np.zeros(len(STATISTICS)), np.zeros((len(draws), len(STATISTICS)))
+    extremes = np.zeros((2, len(STATISTICS)))
     for part in likelihood.blocks:
         scores, responses = _Scores(part), part.block.responses
+        extremes += [scores.extreme(np.min), scores.extreme(np.max)]
         if responses is None:
             observed += scores.of_displays(part.block.values)
             replicated += [scores.of_displays(_new_displays(part, row, rng)) for row in draws]
         else:
             observed += scores.of_responses(responses)
             replicated += [scores.of_responses(_new_responses(part, row, rng)) for row in draws]
-    return [
-        compare(name, real / likelihood.count, fake / likelihood.count)
-        for name, real, fake in zip(STATISTICS, observed, replicated.T, strict=True)
-    ]
+    means = (each.T / likelihood.count for each in (observed, replicated, extremes))
+    return list(map(compare, STATISTICS, *means))
 
 
 class _Scores:
@@ -91,20 +107,38 @@ class _Scores:
         common = self.words[words].sum(axis=0) + self.letters[positions, letters].sum(axis=0)
         return np.append(common, spelt.sum() + self.wrong[probed, positions, letters].sum())
 
+    def extreme(self, end: Callable[..., Any]) -> Floats:
+        """Each sum at its least (`np.min`) or its most (`np.max`), over all that could be recorded."""
+        block, asked, probed = self.part.block, self.part.word_trials, self.part.letter_trials
+        if block.responses is None:
+            seen = (block.values != UNOBSERVED).sum()
+            return np.append(len(block.trials) * end(self.words, axis=0), end([0, seen]))
+        positions = block.positions[probed]
+        common = len(asked) * end(self.words, axis=0) + end(self.letters[positions], axis=1).sum(
+            axis=0
+        )
+        spelt = sum(
+            end(each, axis=1).sum() for each in _distances(self.wrong[asked], self.part.spellings)
+        )
+        return np.append(common, spelt + end(self.wrong[probed, positions], axis=1).sum())
+
     def of_displays(self, values: Ints) -> Floats:
         total = np.zeros(len(STATISTICS))
-        for trials in chunks(len(values), len(self.known)):
-            wrong = disagreements(values[trials], self.part.specification.font).astype(np.int16)
-            distance = np.sum(
-                [wrong[:, p].take(column, axis=1) for p, column in enumerate(self.known.T)],
-                axis=0,
-                dtype=np.int16,
-            )
+        for distance in _distances(disagreements(values, self.part.specification.font), self.known):
             least = distance.min(axis=1, keepdims=True)
             rows, nearest = np.nonzero(distance == least)
             shares = 1 / np.bincount(rows)[rows, None]
             total += np.append((shares * self.words[nearest]).sum(axis=0), least.sum())
         return total
+
+
+def _distances(wrong: Ints, spellings: Ints) -> Iterator[Ints]:
+    """From the features that disagree (trial, position, letter) to their sums (trial, word), for
+    some trials at a time."""
+    for trials in chunks(len(wrong), len(spellings)):
+        part = wrong[trials].astype(np.int16)
+        by_position = [part[:, p].take(column, axis=1) for p, column in enumerate(spellings.T)]
+        yield np.sum(by_position, axis=0, dtype=np.int16)
 
 
 def _commonness(counts: Floats) -> Floats:

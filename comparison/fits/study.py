@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from miasuite.comparison.fits.clusters import Clusters
+from miasuite.comparison.fits.conclusion import conclude, measured_and_assumed
 from miasuite.comparison.fits.fit import Fitted, Summary, check_possible, fit_prior
-from miasuite.comparison.fits.loo import Difference, conclude, rank
+from miasuite.comparison.fits.loo import Difference, rank
 from miasuite.comparison.fits.pace import fit_seconds
 from miasuite.comparison.fits.saved import describe_fit, fit_data
 from miasuite.comparison.fits.tabulated import predict
@@ -36,11 +38,12 @@ class LeftOut:
 class Fit(Headed, Plotted):
     """`ranking` lists the priors, best first; `comparison` holds the difference within each pair.
 
-    `conclusion` says in words what the data can and cannot separate.
+    `conclusion` says in words what the data can and cannot separate, over so many `items`.
     """
 
     ranking: list[str]
     conclusion: str
+    items: int
     fits: dict[str, Summary] = field(repr=False)
     comparison: list[Difference] = field(repr=False)
     left_out: list[LeftOut] = field(repr=False)
@@ -54,7 +57,7 @@ class Fit(Headed, Plotted):
         """One row for each prior and fitted parameter, best prior first."""
         rows = []
         for prior, summary in self.fits.items():
-            overall = {"elpd": summary.elpd, "reliable": summary.reliable}
+            overall = {n: getattr(summary, n) for n in ("elpd", "reliable", "item_elpd")}
             estimates = [{"parameter": n, **vars(e)} for n, e in summary.parameters.items()]
             rows += [{"prior": prior, **each, **overall} for each in estimates or [{}]]
         return pd.DataFrame(rows)
@@ -88,29 +91,35 @@ class Fit(Headed, Plotted):
 def fit_priors(problems: Sequence[Problem], layout: Layout, sampling: Sampling) -> Fit:
     for problem in problems:
         check_possible(problem)
+    experiment = problems[0].experiment
+    clusters = Clusters.of(experiment)
     record = provenance("fit", sampling.seed, **describe_fit(problems, sampling))
     fitted, guesses = {}, [fit_seconds(problem, sampling) for problem in problems]
     # The matrices are small, so BLAS's own threads would only take the cores from the chains.
     with threadpool_limits(1, "blas"), steps("Fitting", guesses) as done:
         for problem in problems:
-            fitted[problem.candidate.name] = fit_prior(problem, sampling)
+            fitted[problem.candidate.name] = fit_prior(problem, sampling, clusters)
             done()
     errors = {
         name: each.summary.approximation.log_likelihood if each.summary.approximation else 0.0
         for name, each in fitted.items()
     }
-    ranking, comparison = rank({name: each.pointwise for name, each in fitted.items()}, errors)
+    pointwise = {name: each.pointwise for name, each in fitted.items()}
+    ranking, comparison = rank(pointwise, clusters, errors)
     fits = {name: fitted[name].summary for name in ranking}
-    conclusion = conclude(ranking, comparison, [n for n in ranking if not fits[n].reliable])
-    best = fits[ranking[0]]
-    if any(each.missed for each in best.checks) or any(each.missed for each in best.accuracy):
-        conclusion += (
-            f" The fit of {ranking[0]} fails a predictive check, so its intervals hold only "
-            "within a model that does not describe these trials."
-        )
-    experiment = problems[0].experiment
-    left_out = [LeftOut(*each) for each in experiment.left_out.items()]
-    unused = list(experiment.unused)
+    sentences = conclude(fits, comparison, clusters.items)
+    if experiment.has_responses:
+        sentences += measured_and_assumed(fits, problems[0].world.parameters["temperature"])
     return Fit(
-        ranking, conclusion, fits, comparison, left_out, unused, record, fitted, layout, sampling
+        ranking,
+        " ".join(sentences),
+        clusters.items,
+        fits,
+        comparison,
+        [LeftOut(*each) for each in experiment.left_out.items()],
+        list(experiment.unused),
+        record,
+        fitted,
+        layout,
+        sampling,
     )

@@ -22,7 +22,6 @@ from miasuite.models.fitting.table import Table, tabulate
 from miasuite.models.fitting.trials import WHOLE_WORD
 from miasuite.support.arrays import Bools, Floats, Ints
 from miasuite.support.progress import progress
-from miasuite.support.seeds import generator
 
 # The degrees added to a grid to test it, and the most times that a fit is run.
 _FINER, _ATTEMPTS = 2, 2
@@ -105,14 +104,16 @@ def sample_tabulated(problem: Problem, sampling: Sampling) -> Sampled:
         for draw in range(posterior.count):
             log_likelihood[draw] = np.log(chances(draw).ravel()[kinds])
             advance(1)
-    rng = generator(sampling.seed, "replicates", problem.candidate.name)
+    deviance = deviance_check(
+        problem, cells, lambda replicate: chances(posterior.chosen[replicate]), draws, sampling
+    )
     return Sampled(
         draws,
         statistics,
         log_likelihood.reshape(*shape_of(problem, sampling), -1),
         kind,
         np.array([chances(draw)[cells.cell, cells.right] for draw in posterior.chosen]),
-        deviance_check(cells, lambda replicate: chances(posterior.chosen[replicate]), rng),
+        [deviance],
         Approximation(interpolation, views),
     )
 

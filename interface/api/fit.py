@@ -40,6 +40,7 @@ def fit(
     *,
     exposure: str | None = None,
     participant: str | None = None,
+    item: str | None = None,
     alternatives: str | None = None,
     response_column: str | None = None,
     count_column: str | None = None,
@@ -75,6 +76,8 @@ def fit(
             exponent fitted.
         exposure: For brief displays, the column whose values each get a hide rate.
         participant: The column of participants, who are pooled partially.
+        item: The column that says which trials are one item; by default, those of one display.
+            Intervals and the ranking allow for items that differ in ways that the model lacks.
         alternatives: The column that lists the answers allowed, such as "A E X".
         response_column: The column of responses, if it is not response or correct; or "none".
         count_column: The column that counts the trials, where rows are totals.
@@ -111,7 +114,7 @@ def fit(
     asked = {name: count for name, count in (("draws", draws), ("tune", tune)) if count is not None}
     sampling = settings.Sampling(**asked, chains=chains, seed=seed, threads=threads, views=views)
     layout = settings.Layout(
-        response_column, count_column, exposure, participant, alternatives, drop_invalid
+        response_column, count_column, exposure, participant, alternatives, drop_invalid, item
     )
     values = (exponent, letter_reliability, feature_reliability, lapse, hide, context_weight)
     given = dict(zip(settings.GIVEN, values, strict=True))

@@ -21,6 +21,7 @@ _RELIABILITY = (str, "P|fit", "Fix it, or fit it. By default it is fitted, or 0.
     without=["exponent", "covariates"],
     exposure=(str, "COLUMN", "Displays were brief: fit a hide rate for each value in the column."),
     participant=(str, "COLUMN", "Pool the participants in this column partially."),
+    item=(str, "COLUMN", "What counts as one item, for intervals and ranks (the display)."),
     alternatives=(str, "COLUMN", "The column that lists the answers allowed, such as A E X."),
     response_column=(str, "COLUMN", "The responses, if not under response or correct; or none."),
     count_column=(str, "COLUMN", "Rows are totals, and this column counts their trials."),

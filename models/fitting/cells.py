@@ -1,11 +1,13 @@
 """Trials counted by item, participant and exposure, with a column for each answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from miasuite.models.fitting.settings import MAX_CELLS
-from miasuite.models.fitting.trials import UNKNOWN, WHOLE_WORD, Trials
+from miasuite.models.fitting.trials import UNKNOWN, WHOLE_WORD, Item, Trials
+from miasuite.models.specification import Specification
 from miasuite.models.world import World
 from miasuite.support.arrays import Floats, Ints
 from miasuite.support.errors import InputError
@@ -42,6 +44,12 @@ class Cells:
         return np.asarray((self.guess > 0).sum(axis=1))
 
 
+def possible_answers(item: Item, specification: Specification) -> Sequence[int]:
+    """Indices into the word pool or the alphabet."""
+    pool = specification.words if item.position == WHOLE_WORD else specification.font.letters
+    return item.alternatives or range(len(pool))
+
+
 def count_cells(experiment: Trials, world: World) -> Cells:
     """Gather an experiment's responses. In a forced choice, the columns are target and foil."""
     assert experiment.responses is not None
@@ -51,9 +59,7 @@ def count_cells(experiment: Trials, world: World) -> Cells:
         met[i].update(answers_met)
     answers, pools = [], []
     for item, seen in zip(experiment.items, met, strict=True):
-        specification = world.specification(item.display.length)
-        pool = specification.words if item.position == WHOLE_WORD else specification.font.letters
-        possible = item.alternatives or range(len(pool))
+        possible = possible_answers(item, world.specification(item.display.length))
         answers.append(list(possible) if len(possible) <= _LISTED else sorted(seen - {UNKNOWN}))
         answers[-1] = [answer for answer in answers[-1] if answer in possible]
         pools.append(len(possible))

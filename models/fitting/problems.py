@@ -69,6 +69,7 @@ def read_further(trials: Any, problem: Problem, layout: settings.Layout) -> Prob
     old, contexts = problem.experiment, problem.candidate.contexts
     if not old.has_responses:
         raise InputError("only responses can be predicted, from a fit to responses")
+    layout = replace(layout, item=None)
     new = read_experiment(trials, problem.world, layout, contexts, to_predict=True)
     if problem.candidate.covariates and {b.length for b in new.blocks} - set(problem.priors):
         raise InputError(f"{new.name} has a word length at which the covariates were not fitted")

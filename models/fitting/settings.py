@@ -77,6 +77,7 @@ class Layout:
     participant: str | None = None
     alternatives: str | None = None
     drop_invalid: bool = False
+    item: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Each item's answers, tabulated over the parameters that the sums over words depend on."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,12 +8,13 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import expit
 
-from miasuite.models.fitting.cells import Cells
+from miasuite.models.fitting.cells import Cells, possible_answers
 from miasuite.models.fitting.grid import Grid
 from miasuite.models.fitting.problem import RELIABILITIES, Problem
 from miasuite.models.fitting.settings import Sampling
 from miasuite.models.fitting.trials import WHOLE_WORD
 from miasuite.models.fitting.views import answer_chances, draw_views
+from miasuite.models.fitting.word_prior import beta
 from miasuite.support.arrays import Floats, Ints
 from miasuite.support.progress import progress
 from miasuite.support.seeds import generator
@@ -26,6 +27,8 @@ LEAST_CHANCE = 1e-30
 _LEAST_TRIALS = 10
 # One word's chance differs far more from view to view than a letter's, so it takes more of them.
 _FOR_WORDS = 4
+# The answers that nobody gave matter only to a check, and get this share of the views.
+_FOR_UNLISTED = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +102,39 @@ def tabulate(
         finally:
             pool.shutdown(cancel_futures=True)
     return Table(grid, grid.coefficients(np.concatenate(values)), planned)
+
+
+def unlisted_shares(
+    problem: Problem, cells: Cells, point: Mapping[str, Floats], sampling: Sampling
+) -> Callable[[int], Floats]:
+    """From an item's index to how its last column divides among the answers that share it, shape
+    (answer, exposure), for a typical participant at one value of each free parameter."""
+    at = {name: np.atleast_1d(x) for name, x in {**problem.fixed, **point}.items()}
+    at |= {beta(name): at["beta"][[i]] for i, name in enumerate(problem.candidate.covariates)}
+    counts = view_counts(problem, sampling, _FOR_UNLISTED)
+
+    @lru_cache(maxsize=16)
+    def log_prior(length: int, context: str) -> Floats:
+        return problem.priors[length].log_prior(at, context)
+
+    def shares(index: int) -> Floats:
+        item = problem.experiment.items[index]
+        length, shown = item.display.length, item.display.observed
+        specification = problem.priors[length].specification
+        possible = possible_answers(item, specification)
+        unlisted = sorted(set(possible) - set(cells.answers[index]))
+        views, weights = shown[None], np.ones((1, 1))
+        if problem.is_brief:
+            rng = generator(sampling.seed, "views", "unlisted", index)
+            views, weights = draw_views(shown, at["hide"], at["hide"], round(counts[index]), rng)
+        prior = log_prior(length, item.context)
+        chances = answer_chances(specification, item, unlisted, prior, at, views, weights)[
+            :-1, 0, 0
+        ]
+        chances = (1 - at["lapse"]) * chances + at["lapse"] / len(possible) + LEAST_CHANCE
+        return np.asarray(chances / chances.sum(axis=0))
+
+    return shares
 
 
 def view_counts(problem: Problem, sampling: Sampling, effort: float = 1) -> Floats:

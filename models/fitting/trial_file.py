@@ -83,6 +83,7 @@ def _roles(table: Table, layout: Layout, has_contexts: bool) -> dict[str, str]:
         "count": layout.count_column,
         "exposure": layout.exposure,
         "participant": layout.participant,
+        "item": layout.item,
         "alternatives": layout.alternatives,
         "context": "context" if has_contexts else None,
     }
@@ -125,7 +126,7 @@ def _holds_scores(table: Table, roles: Mapping[str, str], answers: str, layout: 
 
 def _confirm_no_responses(table: Table, roles: Mapping[str, str]) -> None:
     """Displays alone answer another question, so a misnamed column must not lead there."""
-    if set(table.frame) - {roles.get(role) for role in ("display", "target", "count")}:
+    if set(table.frame) - {roles.get(role) for role in ("display", "target", "count", "item")}:
         raise InputError(
             f"{table.name} has the columns {listing(table.frame.columns)}, and none named "
             "'response' or 'correct'; name the responses with --response-column, or give "
@@ -146,13 +147,13 @@ def _counts(table: Table, column: str | None) -> Any:
 def _check_labels(cells: Cells, count: float, contexts: set[str]) -> None:
     if not (count > 0 and count % 1 == 0):
         raise BadCell("count", "is not a count of trials")
-    for role in ("exposure", "participant"):
-        # NA can be someone's initials.
-        if (
-            role in cells
-            and cells[role] in MISSING
-            and (role, cells[role]) != ("participant", "NA")
-        ):
+    # NA can be someone's initials, and NULL a word.
+    for role, missing in (
+        ("exposure", MISSING),
+        ("participant", MISSING - {"NA"}),
+        ("item", MISSING - {"NULL"}),
+    ):
+        if cells.get(role) in missing:
             raise BadCell(role, f"names no {role}")
     if "context" in cells and cells["context"] not in contexts and cells["context"] not in MISSING:
         raise BadCell("context", "is not in the table of contexts")
@@ -197,11 +198,12 @@ def _trials(
         _factor(kept[roles[role]] if role in roles else pd.Series([""] * len(kept)))
         for role in ("exposure", "participant", "condition")
     )
-    for role in ("exposure", "participant", "condition"):
+    for role in ("exposure", "participant", "condition", "item"):
         if role in roles:
             note_lookalikes(table, roles[role])
     if "exposure" in roles:
         _check_exposures(table, roles["exposure"], exposure)
+    labels = kept[roles["item"]] if "item" in roles else [i.display.values.tobytes() for i in shown]
     unused = tuple(column for column in table.frame if column not in roles.values())
     if unused:
         notice(f"{table.name}: columns that are not used: {listing(unused)}.")
@@ -211,6 +213,7 @@ def _trials(
         np.array(counts),
         tuple(items),
         np.array([items[item] for item in shown]),
+        pd.Series(labels, dtype=object).factorize()[0],
         None if answers[0] == UNKNOWN else np.array(answers),
         np.array(correct),
         exposure,

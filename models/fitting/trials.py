@@ -68,6 +68,7 @@ class Trials:
 
     rows: its number in the file. counts: the equal trials that it stands for.
     item: its index in `items`. responses: the answer given, or None for displays alone.
+    cluster: the item that it counts as when conclusions are drawn over items, from 0.
     correct: the right answer, or `UNKNOWN`. columns: the cells that were used, as text, by role.
     roles: the name of each of those columns. unused: the other columns' names.
     left_out: why each other row was left out, by row number.
@@ -78,6 +79,7 @@ class Trials:
     counts: Ints
     items: tuple[Item, ...]
     item: Ints
+    cluster: Ints
     responses: Ints | None
     correct: Ints
     exposure: Factor
@@ -128,6 +130,7 @@ class Trials:
             rows=self.rows[each],
             counts=np.ones_like(each),
             item=self.item[each],
+            cluster=self.cluster[each],
             responses=None if self.responses is None else self.responses[each],
             correct=self.correct[each],
             exposure=exposure,
