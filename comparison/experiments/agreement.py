@@ -5,14 +5,22 @@ trial has its own view. So a few probabilities are watched: those of the likelie
 other words together, and of the target and the foil. The KL of each, as a two-way split, is a
 lower bound on the KL of the joint state. Clopper-Pearson intervals stay valid when the trials'
 probabilities differ (Hoeffding, 1956), as they do under random viewing.
+
+Those splits can show a gap, but miss one that is spread over many words. So `yes` also takes the
+exact law or, where there is none, the KL over all the words.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import betaincinv, rel_entr
 
 from miasuite.comparison.experiments.tally import FOIL, TARGET, Tally
+from miasuite.comparison.judge.cells import finest_cells, most_cells
+from miasuite.comparison.judge.intervals import Interval, count_cells, kl_interval
+from miasuite.models.exact.partition import flat_partition
 from miasuite.support.arrays import Floats
 
 WATCHED_WORDS = 10
@@ -62,6 +70,40 @@ class Agreement:
         lower = np.where(hits > 0, betaincinv(np.maximum(hits, 1), misses + 1, tail), 0.0)
         upper = np.where(misses > 0, betaincinv(hits + 1, np.maximum(misses, 1), 1 - tail), 1.0)
         return lower, upper
+
+
+def settled(
+    exact: Tally,
+    network: Tally,
+    tolerance: float,
+    exact_kl: Callable[[], float | None] = lambda: None,
+    *,
+    words_suffice: bool = True,
+) -> str:
+    """`yes`, `no` or `unsure`. `exact_kl` works out the network's distance, if it can.
+
+    Unless `words_suffice`, other pools can be unsettled while the words are right.
+    """
+    watched = Agreement.of(exact, network).settled(tolerance)
+    if watched != "no" and (kl := exact_kl()) is not None:
+        return "yes" if kl <= tolerance else "no"
+    if watched != "yes":
+        return watched
+    words = _word_kl(exact, network, tolerance)
+    if words.lower > tolerance:
+        return "no"
+    return "yes" if words.upper < tolerance and words_suffice else "unsure"
+
+
+def _word_kl(exact: Tally, network: Tally, tolerance: float) -> Interval:
+    """Over the judge's cells: single words, and groups of rare ones."""
+    log_p, trials = (
+        np.log(np.maximum(exact.sums[:TARGET] / exact.trials, _ROUNDING)),
+        network.trials,
+    )
+    cells = finest_cells(partial(flat_partition, log_p), trials, most_cells(trials, tolerance))
+    counts = count_cells(cells.assign(np.arange(len(log_p))), None, cells, network.sums[:TARGET])
+    return kl_interval(counts, cells, trials)
 
 
 def _kl(shares: Floats, exact: Floats) -> Floats:

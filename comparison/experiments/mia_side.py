@@ -1,17 +1,20 @@
 """An item's trials on the MIA network, and the choice of their cycles."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.experiments.agreement import Agreement
+from miasuite.comparison.experiments.agreement import Agreement, settled
 from miasuite.comparison.experiments.cell import ENTRIES, Cell
 from miasuite.comparison.experiments.items import Item
 from miasuite.comparison.experiments.tally import Tally, tally_draws, total
 from miasuite.comparison.experiments.viewing import views
-from miasuite.comparison.settling.law import exact_settling
+from miasuite.comparison.settling.law import Settling, exact_settling
 from miasuite.models.display import Display
+from miasuite.models.exact.model_reference import AnyReference
 from miasuite.models.exact.reference import exact_reference
 from miasuite.network.staged import run_stages
 from miasuite.network.weights import Network
@@ -24,26 +27,47 @@ _CYCLES = 20_000_000
 _LAW_TRIALS, _LAW_STRINGS = 10_000, 500_000
 
 
-def mia_tally(
-    cell: Cell, item: Item, exact: Tally | None, go_on: Callable[[], None]
-) -> tuple[Tally, int]:
-    """The trials, and the cycles of each."""
+class Run(NamedTuple):
+    """An item's trials, the cycles of each, and `settled` if there is an exact result."""
+
+    tally: Tally
+    cycles: int
+    settled: str | None
+
+
+def mia_tally(cell: Cell, item: Item, exact: Tally | None, go_on: Callable[[], None]) -> Run:
+    plan, model = cell.plan, cell.specification
+    law = cache(lambda: affordable_law(cell, item, lambda: exact_reference(model, item.display)))
     cycles = cell.condition.cycles if item.stages is None else item.stages.cycles
     if isinstance(cycles, str):
         assert exact is not None
-        cycles = _cycles_by_law(cell, item) or cycles_by_pilots(
-            cell.plan, exact, lambda cycles: _trials(cell, item, cycles, "pilot", go_on)
+        cycles = _cycles_by_law(law(), plan) or cycles_by_pilots(
+            plan, exact, lambda cycles: _trials(cell, item, cycles, "pilot", go_on)
         )
-    return _trials(cell, item, cycles, "trials", go_on), cycles
+    tally = _trials(cell, item, cycles, "trials", go_on)
+    if exact is None:
+        return Run(tally, cycles, None)
+    answer = settled(exact, tally, plan.tolerance, lambda: kl_by_law(law(), cycles))
+    return Run(tally, cycles, answer)
 
 
-def _cycles_by_law(cell: Cell, item: Item) -> int | None:
-    """The cycles that `validate` would take, where the exact law costs less than pilot runs."""
-    plan, model = cell.plan, cell.specification
-    strings = len(model.font.letters) ** model.length
-    if cell.condition.is_random or plan.trials < _LAW_TRIALS or strings > _LAW_STRINGS:
-        return None
-    settling = exact_settling(exact_reference(model, item.display))
+def affordable_law(
+    cell: Cell, item: Item, reference: Callable[[], AnyReference]
+) -> Settling | None:
+    """The exact law of settling on a steady display, where it costs less than pilot runs."""
+    strings = len(cell.specification.font.letters) ** cell.specification.length
+    is_steady = item.stages is None and not cell.condition.is_random
+    if is_steady and cell.plan.trials >= _LAW_TRIALS and strings <= _LAW_STRINGS:
+        return exact_settling(reference())
+    return None
+
+
+def kl_by_law(settling: Settling | None, cycles: int) -> float | None:
+    return settling.kl(cycles) if settling and settling.reaches(cycles) else None
+
+
+def _cycles_by_law(settling: Settling | None, plan: Plan) -> int | None:
+    """The cycles that `validate` would take."""
     if settling is None:
         return None
     cycles = settling.first_cycle_below(plan.settled_kl, plan.max_cycles)

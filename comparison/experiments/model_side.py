@@ -5,13 +5,21 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from miasuite.comparison.draws.running import network_of, run_network
+from miasuite.comparison.experiments.agreement import settled
 from miasuite.comparison.experiments.cell import Cell
 from miasuite.comparison.experiments.items import Item
-from miasuite.comparison.experiments.mia_side import cycles_by_pilots, stream
+from miasuite.comparison.experiments.mia_side import (
+    Run,
+    affordable_law,
+    cycles_by_pilots,
+    kl_by_law,
+    stream,
+)
 from miasuite.comparison.experiments.tally import Tally, tally_draws, tally_posteriors, total
 from miasuite.comparison.experiments.viewing import displays_seen
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
+from miasuite.models.exact.law import JointLaw
 from miasuite.models.exact.model_reference import AnyReference, reference_for
 from miasuite.support.errors import InputError
 
@@ -19,9 +27,7 @@ from miasuite.support.errors import InputError
 _CYCLES, _TRIALS = 500_000, 50_000
 
 
-def model_tallies(
-    cell: Cell, item: Item, go_on: Callable[[], None]
-) -> tuple[Tally, tuple[Tally, int] | None]:
+def model_tallies(cell: Cell, item: Item, go_on: Callable[[], None]) -> tuple[Tally, Run | None]:
     """The exact result and, if MIA is to be run, the trials and cycles of the model's network."""
     model, plan, cycles = cell.specification, cell.plan, cell.condition.cycles
     has_mia = cell.observer is not None and cell.observer.is_mia
@@ -54,8 +60,16 @@ def model_tallies(
 
         if not has_mia:
             return exact, None
-        cycles = cycles_by_pilots(plan, exact, run) if isinstance(cycles, str) else cycles
-        return exact, (run(cycles, "trials"), cycles)
+        count = cycles_by_pilots(plan, exact, run) if isinstance(cycles, str) else cycles
+        drawn = run(count, "trials")
+        answer = settled(
+            exact,
+            drawn,
+            plan.tolerance,
+            lambda: kl_by_law(affordable_law(cell, item, lambda: reference), count),
+            words_suffice=isinstance(reference.law, JointLaw),
+        )
+        return exact, Run(drawn, count, answer)
 
     # A view's tables are too large to keep, so its one trial is run while they are at hand.
     seen = map(read, displays_seen(item, cell.condition, plan.trials, plan.seed, model.font))
@@ -64,4 +78,5 @@ def model_tallies(
     assert isinstance(cycles, int)
     rng = stream(cell, item, cycles, "trials")
     pairs = [(exact, total(trials(reference, 1, cycles, rng))) for reference, exact in seen]
-    return total(exact for exact, _ in pairs), (total(drawn for _, drawn in pairs), cycles)
+    exact, drawn = map(total, zip(*pairs, strict=True))
+    return exact, Run(drawn, cycles, settled(exact, drawn, plan.tolerance, words_suffice=False))

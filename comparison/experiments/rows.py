@@ -5,11 +5,10 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from typing import Any
 
-from miasuite.comparison.experiments.agreement import Agreement
 from miasuite.comparison.experiments.cell import Cell
 from miasuite.comparison.experiments.exact_side import exact_tallies
 from miasuite.comparison.experiments.items import Item
-from miasuite.comparison.experiments.mia_side import mia_tally
+from miasuite.comparison.experiments.mia_side import Run, mia_tally
 from miasuite.comparison.experiments.model_side import model_tallies
 from miasuite.comparison.experiments.other_side import other_tally
 from miasuite.comparison.experiments.tally import ACCURACY, NONWORD, TARGET, Tally
@@ -38,10 +37,10 @@ def _row(
     cell: Cell,
     item: Item,
     exact: Tally | None,
-    mia: tuple[Tally, int] | None,
+    mia: Run | None,
     go_on: Callable[[], None],
 ) -> Row:
-    """`mia` holds that network's trials and their cycles, if they have been run already."""
+    """`mia` holds that network's trials, if they have been run already."""
     words, row = cell.specification.words, Row()
     best = exact.best_word if exact and cell.condition.lexicon else None
     if best is not None:
@@ -52,9 +51,9 @@ def _row(
         return row
     cycles: int | None
     if cell.observer.is_mia:
-        network, cycles = mia or mia_tally(cell, item, exact, go_on)
-        if exact:
-            row["settled"] = Agreement.of(exact, network).settled(cell.plan.tolerance)
+        network, cycles, settled = mia or mia_tally(cell, item, exact, go_on)
+        if settled:
+            row["settled"] = settled
     else:
         network, cycles = other_tally(cell, item, go_on)
     if cell.condition.lexicon:
