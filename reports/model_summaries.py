@@ -94,7 +94,10 @@ def _posterior(result: Posterior) -> Blocks:
     if result.log_evidence is None:
         yield f"{result.display}: the responses of {result.method}, which are not the posterior"
     else:
-        yield f"{result.display}: log evidence {result.log_evidence:.6f}"
+        model = result.provenance["settings"]["model"]
+        is_plain = "model" not in model and model["temperature"] == 1
+        which = "" if is_plain else " (the plain sum, not normalised over displays)"
+        yield f"{result.display}: log evidence {result.log_evidence:.6f}{which}"
     yield from _marginals(result.words, result.letters)
     if result.latents:
         rows = [(name, likeliest(pool)) for name, pool in result.latents.items()]

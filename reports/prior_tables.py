@@ -7,7 +7,10 @@ from miasuite.reports.fit_tables import Rows
 
 
 def outcome_table(results: list[Outcome], compares: str) -> Rows:
-    header = ["display", compares, "best word", "its p", "KL", "log evidence", "log Bayes factor"]
+    """The normalised evidence has a column only where it is not the plain one."""
+    is_plain = all(row.normalised_log_evidence == row.log_evidence for row in results)
+    header = ["display", compares, "best word", "its p", "KL", "log evidence"]
+    header += ["normalised"] * (not is_plain) + ["log Bayes factor"]
     rows = [
         [
             row.display,
@@ -15,8 +18,9 @@ def outcome_table(results: list[Outcome], compares: str) -> Rows:
             row.best_word + (f" (tied with {row.ties:,})" if row.ties else ""),
             row.best_probability,
             round(row.kl_from_first, 12),
-            f"{row.log_evidence:.2f}",
-            round(row.log_bayes_factor, 9),
+            _nats(row.log_evidence),
+            *[_nats(row.normalised_log_evidence)] * (not is_plain),
+            row.log_bayes_factor and round(row.log_bayes_factor, 9),
             row.cycles_needed,
             row.verdict + (f": {row.cause.replace('_', ' ')}" if row.cause else ""),
         ]
@@ -44,5 +48,13 @@ def flip_sentence(sensitivity: Sensitivity) -> str:
     flips = [
         f"from {flip.before} to {flip.after} at {flip.exponent:.3g}" for flip in sensitivity.flips
     ]
-    change = "flips " + ", then ".join(flips) if flips else "stays the same"
+    word, curve = next(iter(sensitivity.words.items()))
+    steady = (
+        f"is never overtaken: {word} goes from a probability of {curve[0]:.2g} to {curve[-1]:.2g}"
+    )
+    change = "flips " + ", then ".join(flips) if flips else steady
     return f"As the exponent of frequency goes from {low:g} to {high:g}, the best word {change}."
+
+
+def _nats(value: float | None) -> str:
+    return "–" if value is None else f"{value:.2f}"

@@ -39,7 +39,6 @@ def priors_report(study: PriorStudy) -> str:
         "priors.html",
         study=study,
         outcomes=outcome_table(study.results, study.compares),
-        flipped=[c.display for c in study.displays if any(p.flips for p in c.pairs)],
         sections=[_section(study, each, colour) for each in study.displays[:MAX_ILLUSTRATED]],
         accuracy={
             (length, rule): accuracy_table(study.accuracy, length, rule)
@@ -72,6 +71,7 @@ def _section(study: PriorStudy, contrast: Contrast, colour: Mapping[str, str]) -
             [
                 pair.prior,
                 pair.against,
+                round(pair.total_variation, 12),
                 round(pair.kl, 12),
                 round(backward[pair.prior, pair.against], 12),
                 pair.bayes_factor,

@@ -8,13 +8,14 @@ import numpy as np
 from scipy.special import entr
 
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.judge.divergence import kl_divergence
+from miasuite.comparison.judge.divergence import kl_divergence, total_variation
 from miasuite.comparison.judge.intervals import Interval
 from miasuite.comparison.priors.sensitivity import Sensitivity, best_words, sensitivity
 from miasuite.comparison.validation.validation import validate_display
 from miasuite.models.display import Display
 from miasuite.models.exact.law import JointLaw
-from miasuite.models.exact.model_reference import log_total, reference_for
+from miasuite.models.exact.model_reference import reference_for
+from miasuite.models.exact.normalising import NotNormalised, log_normaliser
 from miasuite.models.specification import Specification
 from miasuite.models.user_model import STANDARD
 from miasuite.support.arrays import Floats, log
@@ -26,7 +27,9 @@ _WORDS_EACH, _WORDS_IN_ALL = 5, 12
 class Outcome:
     """One display under one prior. `ties` counts the other words that are as likely as the best.
 
-    `log_bayes_factor` and `kl_from_first` are against the first prior. The rest is the network's.
+    `log_evidence` is the plain sum that `posterior` gives. `normalised_log_evidence` is the log
+    probability of the display, or None for the reason in `not_normalised`. `log_bayes_factor` and
+    `kl_from_first` are against the first prior. The rest is the network's.
     Where models are compared, `prior` names the model, and the prior too if those differ.
     """
 
@@ -37,7 +40,7 @@ class Outcome:
     ties: int
     entropy: float
     log_evidence: float
-    log_bayes_factor: float
+    log_bayes_factor: float | None
     kl_from_first: float
     verdict: str
     cause: str | None
@@ -45,21 +48,25 @@ class Outcome:
     cycles_needed: int | None
     kl: Interval
     explanation: str
-    model: str = STANDARD
+    model: str
+    normalised_log_evidence: float | None
+    not_normalised: str | None
 
 
 @dataclass(frozen=True)
 class Pair:
     """`kl` is KL(posterior under `prior` ‖ posterior under `against`) over words, in nats.
 
-    The best word `flips` when no word is best under both.
+    `total_variation` is the share of that posterior which moves. The best word `flips` when no word
+    is best under both. There is a Bayes factor only if both evidences are normalised.
     """
 
     prior: str
     against: str
     kl: float
-    log_bayes_factor: float
-    bayes_factor: float
+    total_variation: float
+    log_bayes_factor: float | None
+    bayes_factor: float | None
     flips: bool
 
 
@@ -78,11 +85,13 @@ class Contrast:
 
 @dataclass(frozen=True, eq=False)
 class _Posterior:
-    """Over words. `log_evidence` is that of a model whose probabilities sum to 1."""
+    """Over words. The evidences are as in `Outcome`."""
 
     name: str
     log_words: Floats
     log_evidence: float
+    normalised: float | None
+    not_normalised: str | None = None
 
     @property
     def words(self) -> Floats:
@@ -106,22 +115,28 @@ def compare_priors(
 
 
 def _posterior(name: str, specification: Specification, display: Display) -> _Posterior:
-    total = log_total(specification, display) / specification.temperature
     reference = reference_for(specification, display)
     law = reference.law
     log_words = law.log_word if isinstance(law, JointLaw) else log(reference.words)
-    return _Posterior(name, log_words, reference.log_evidence - total)
+    try:
+        normalised = reference.log_evidence - log_normaliser(specification, display)
+    except NotNormalised as reason:
+        return _Posterior(name, log_words, reference.log_evidence, None, str(reason))
+    return _Posterior(name, log_words, reference.log_evidence, normalised)
 
 
 def _pair(one: _Posterior, other: _Posterior) -> Pair:
     """Between priors the words' KL is the joint KL, since the letters given the word are alike."""
-    difference = one.log_evidence - other.log_evidence
-    with np.errstate(over="ignore"):
-        factor = float(np.exp(difference))
+    difference = factor = None
+    if one.normalised is not None and other.normalised is not None:
+        difference = one.normalised - other.normalised
+        with np.errstate(over="ignore"):
+            factor = float(np.exp(difference))
     return Pair(
         one.name,
         other.name,
         kl_divergence(one.words, other.log_words) if one is not other else 0.0,
+        total_variation(one.words, other.words),
         difference,
         factor,
         not (best_words(one.log_words) & best_words(other.log_words)).any(),
@@ -154,6 +169,8 @@ def _outcome(
         kl=network.kl,
         explanation=network.explanation,
         model=STANDARD if specification.model is None else specification.model.name,
+        normalised_log_evidence=posterior.normalised,
+        not_normalised=posterior.not_normalised,
     )
 
 

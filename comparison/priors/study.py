@@ -10,6 +10,7 @@ import pandas as pd
 from miasuite.comparison.draws.pace import verdict_seconds
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.priors import predictive
+from miasuite.comparison.priors.conclusion import conclude
 from miasuite.comparison.priors.contrasts import Contrast, Outcome, compare_priors
 from miasuite.comparison.priors.predictive import Accuracy, Predictive
 from miasuite.models.display import Display
@@ -25,9 +26,13 @@ from miasuite.support.progress import steps
 
 @dataclass(frozen=True)
 class PriorStudy(Headed, Plotted):
-    """`results` has one entry for each display and prior, and `displays` one for each display."""
+    """`results` has one entry for each display and prior, and `displays` one for each display.
+
+    `conclusion` says in words how far the posterior moves.
+    """
 
     priors: list[str]
+    conclusion: str = field(repr=False)
     results: list[Outcome] = field(repr=False)
     displays: list[Contrast] = field(repr=False)
     prior_predictive: list[Predictive] = field(repr=False)
@@ -37,7 +42,7 @@ class PriorStudy(Headed, Plotted):
     @property
     def compares(self) -> str:
         """`prior`, or `model` where several models stand side by side."""
-        return "model" if len({outcome.model for outcome in self.results}) > 1 else "prior"
+        return _compares(self.results)
 
     def to_frame(self) -> Any:
         """One row for each display and prior."""
@@ -88,6 +93,7 @@ def study_priors(
     simulated = [] if any(models) else list(by_length.values())
     return PriorStudy(
         list(named),
+        conclude(results, contrasts, _compares(results)),
         results,
         contrasts,
         [predictive.prior_predictive(each, plan.seed) for g in simulated for each in g.values()],
@@ -101,3 +107,7 @@ def study_priors(
             models=[each.describe() for each in judged],
         ),
     )
+
+
+def _compares(results: Sequence[Outcome]) -> str:
+    return "model" if len({outcome.model for outcome in results}) > 1 else "prior"

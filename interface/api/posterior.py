@@ -33,7 +33,7 @@ def posterior(
 
     Returns:
         `words`, likeliest first, `letters` for each position, and `log_evidence`, which is None for
-        a method that is not exact.
+        a method that is not exact. It is the model's plain sum; `priors` normalises it.
 
     Examples:
         >>> import miasuite

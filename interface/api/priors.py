@@ -67,7 +67,8 @@ def priors(
             one prior is then "frequency", unless you give others.
 
     Returns:
-        `results` for each display and prior, their contrasts in `displays`, and `accuracy`.
+        A `conclusion` in words, `results` for each display and prior, their contrasts in
+        `displays`, and `accuracy`.
 
     Examples:
         >>> import miasuite

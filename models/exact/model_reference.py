@@ -1,6 +1,6 @@
 """The exact posterior for one display, under the standard model or a user's."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -14,10 +14,9 @@ from miasuite.models.exact.law import JointLaw
 from miasuite.models.exact.posterior import reader_of, verify
 from miasuite.models.exact.reference import Reference, exact_reference
 from miasuite.models.exact.tables import Factor, Tables, split_states
-from miasuite.models.exact.word_model import arranged, shown, takes_displays
+from miasuite.models.exact.word_model import arranged, shown
 from miasuite.models.specification import Specification
 from miasuite.support.arrays import Floats, Ints
-from miasuite.support.errors import InputError
 from miasuite.support.presenting import Summarised
 
 
@@ -68,28 +67,6 @@ def reference_for(specification: Specification, display: str | Display) -> AnyRe
     if specification.model is None:
         return exact_reference(specification, display)
     return model_reference(specification, specification.display(display))
-
-
-def log_total(specification: Specification, display: Display) -> float:
-    """The log of the model's probability summed over all displays of this length.
-
-    A potential leaves it away from 0, and Bayes factors need it taken out. It is the evidence of a
-    display on which nothing is observed.
-    """
-    user = specification.model
-    if user is None:
-        return 0.0
-    if not takes_displays(user):
-        if user.source.potentials:
-            raise InputError(
-                f"the model {user.name} has a potential, so its evidence must be normalised; "
-                "give a function of (specification, display) that builds it"
-            )
-        return 0.0
-    warm = replace(specification, temperature=1.0)
-    if warm not in user.seen:
-        user.seen[warm] = reference_for(warm, "_" * display.length).log_evidence
-    return float(user.seen[warm])
 
 
 @lru_cache(maxsize=2)

@@ -107,3 +107,16 @@ def test_the_command_writes_a_table_and_a_report_and_exits_by_the_verdicts(cli, 
 
 def test_a_prior_given_twice_is_refused(refusal):
     assert "given twice" in refusal("priors", "TIME", "--prior", "log", "--prior", "log")
+
+
+def test_the_conclusion_leads_with_how_far_the_posterior_moves(study):
+    exact = [[posterior("_E_", prior).words[word] for word in COUNTS] for prior in PRIORS]
+    moved = np.abs(np.subtract(exact[1], exact[2])).sum() / 2
+    pairs = {(each.prior, each.against): each for each in study.displays[1].pairs}
+    assert pairs["uniform", "power:2"].total_variation == pytest.approx(moved)
+    tied = miasuite.priors("_E_", PRIORS[1:], lexicon=COUNTS, trials=100, cycles=1)
+    assert tied.conclusion == (
+        f"The prior moves up to {moved:.1%} of the posterior over words. That is on _E_, where "
+        "3 words tie at 0.33 under uniform, and FEW leads at 1 under power:2."
+    )
+    assert tied.conclusion in priors_report(tied)
