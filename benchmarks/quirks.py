@@ -38,9 +38,10 @@ from miasuite.models.world import World
 WORLD = World(prior="uniform")
 WORDS = WORLD.specification(4)
 LAPSE, HIDES, POOL, DRAWS = 0.02, {"short": 0.85, "long": 0.65}, 600, 600
+SHORT = {"chains": 2, "tune": 150, "draws": 400, "threads": 1}
 TRUTH = {"exponent": 0.0, "letter_reliability": 0.95, "feature_reliability": 0.95, "lapse": LAPSE}
 TRUTH |= {f"hide[{name}]": rate for name, rate in HIDES.items()}
-# `fit`'s priors, as log densities on the unbounded scales, and where the search for the mode starts.
+# `fit`'s priors, as log densities on the unbounded scales, each with a point to start from.
 PRIORS = {
     "exponent": (lambda u: -((u - 0.5) ** 2) / 2, 0.5),
     "letter_reliability": (lambda u: -(((u - 2.5) / 1.25) ** 2) / 2, 2.5),
@@ -100,7 +101,7 @@ def choice_pool():
 
 
 def choices(rng, items, responses, quirks, people=0.0):
-    """Half of 20 participants see an item at each exposure. Their exponents have the SD `people`."""
+    """Half of 20 participants see an item at each exposure. `people` is their exponents' SD."""
     pool, splines = choice_pool()
     chosen, own = rng.choice(POOL, items, replace=False), people * rng.normal(size=20)
     item, who = np.divmod(np.arange(items * 20), 20)
@@ -123,7 +124,8 @@ def choices(rng, items, responses, quirks, people=0.0):
         right = (1 - at["lapse"][:, None]) * expit(odds) + at["lapse"][:, None] / 2
         return np.log(np.hstack([right, 1 - right]))[:, column]
 
-    layout = {"count_column": "count", "exposure": "exposure", "participant": "participant"}
+    layout = {"count_column": "count", "exposure": "exposure"}
+    layout |= {"participant": "participant"} if people else {}
     names = ["exponent", *(f"hide[{name}]" for name in HIDES), "lapse"]
     return Simulated(
         table[table["count"] > 0].reset_index(drop=True), layout, names, log_likelihood
@@ -131,7 +133,7 @@ def choices(rng, items, responses, quirks, people=0.0):
 
 
 def resampled(simulated, names, rng):
-    """Draws of these parameters, and their log likelihoods, from a t law fitted to the posterior."""
+    """Draws of these parameters, and their log likelihoods, from a t law around the mode."""
     densities, start = zip(*(PRIORS[name.partition("[")[0]] for name in names), strict=True)
     counts = simulated.table["count"].to_numpy()
 
@@ -205,7 +207,7 @@ def in_words(estimates, lead):
 
 ROWS = {
     "words": [(25, n, sd) for sd in (1, 0) for n in (40, 1000)]
-    + [(25, 40, 0.3), (10, 1000, 1), (10, 40, 0), (100, 1000, 1)],
+    + [(25, 40, 0.3), (10, 1000, 1), (10, 40, 0), (100, 40, 1)],
     "choices": [(100, n, sd) for sd in (0.8, 0) for n in (40, 1000)] + [(100, 200, 0.8, 0.3)],
 }
 
@@ -220,10 +222,8 @@ def study(name, options):
             simulated = {"words": words, "choices": choices}[name](rng, *design)
             results.append(stand_in(simulated, rng))
             if seed < options.real:
-                layout = {
-                    k: v for k, v in simulated.layout.items() if design[3:] or k != "participant"
-                }
-                fit = miasuite.fit(simulated.table, ["uniform", "power"], **layout, **SHORT)
+                short = {**SHORT, "views": 8_000 // design[1], **simulated.layout}
+                fit = miasuite.fit(simulated.table, ["uniform", "power"], **short)
                 real = in_words(fit.fits["power"].parameters, fit.comparison[0])
                 pairs.append([design, *in_words(*results[-1][0]), *real])
         (covered, wins), (before, wins_before) = map(rates_of, zip(*results, strict=True))
@@ -251,9 +251,6 @@ def study(name, options):
     print_table([*header, "others covered"], map(row, chosen))
     if pairs:
         print_table([name, "stand-in: exponent", "lead of power", "fit: exponent", "lead"], pairs)
-
-
-SHORT = {"chains": 2, "tune": 150, "draws": 400, "threads": 1}
 
 
 def main():

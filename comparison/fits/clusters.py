@@ -19,7 +19,7 @@ from miasuite.support.arrays import Floats, Ints
 # With fewer items than this, how much items differ cannot be told from them.
 MIN_ITEMS = 10
 # An item with this much leverage decides a parameter nearly alone, which hides its error.
-MAX_LEVERAGE = 0.9
+MAX_LEVERAGE = 0.75
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ class Clusters:
         """
         centred, parts = terms - terms.mean(), [self._across_items(terms, log_chance)]
         for codes in (self.item, self.participant):
-            left_out = np.bincount(codes, centred) / (1 - _leverage(terms, codes, variance))
-            parts.append((left_out, np.bincount(codes, centred**2)))
+            left_out = _sum_by(codes, centred) / (1 - _leverage(terms, codes, variance))
+            parts.append((left_out, _sum_by(codes, centred**2)))
         added = noise = 0.0
         for sums, squares in parts:
             if (more := float(np.sum(sums**2 - squares))) > 0:
@@ -97,8 +97,8 @@ class Clusters:
         expected = trials * chance / (1 - (1 - chance) ** trials)
         surplus = (self.word > 0) * (1 - expected / np.bincount(answer)[answer])
         added = surplus * (terms - _mean_by(self.cell, terms))
-        squares = added * np.bincount(in_item, added)[in_item]
-        return np.bincount(self.word, added), np.bincount(self.word, squares)
+        squares = added * _sum_by(in_item, added)[in_item]
+        return _sum_by(self.word, added), _sum_by(self.word, squares)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +152,7 @@ def _leverage(terms: Floats, codes: Ints, variance: float) -> Floats:
 
     A posterior's `variance` is more than the terms give where the prior holds a share.
     """
-    squares = np.bincount(codes, (terms - terms.mean()) ** 2)
+    squares = _sum_by(codes, (terms - terms.mean()) ** 2)
     shares = squares / (max(variance, squares.sum()) or 1.0)
     return np.where(np.bincount(codes) > 1, np.minimum(shares, MAX_LEVERAGE), 0.0)
 
@@ -162,6 +162,10 @@ def _pairs(first: Ints, second: Ints) -> Ints:
     return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
 
+def _sum_by(codes: Ints, values: Floats) -> Floats:
+    return np.bincount(codes, values).astype(float)
+
+
 def _mean_by(codes: Ints, values: Floats) -> Floats:
     """For each value, the mean of those with its code."""
-    return np.asarray((np.bincount(codes, values) / np.bincount(codes))[codes])
+    return np.asarray((_sum_by(codes, values) / np.bincount(codes))[codes])

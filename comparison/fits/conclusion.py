@@ -18,31 +18,31 @@ def conclude(fits: Mapping[str, Summary], differences: list[Difference], items: 
     tied = [each.worse for each in against if not each.separated]
     unreliable = [name for name, fit in fits.items() if not fit.reliable]
 
-    claim, sequel, caveats = f"Only {best} was fitted, so nothing is compared", [], []
-    if items < MIN_ITEMS:
-        claim = "No prior is separated from another" if against else claim
-        caveats.append(
-            f"there are too few items to tell what holds for others ({items}, and it takes {MIN_ITEMS})"
-        )
-    elif against:
-        claim = f"The prior {best} ranks first over {items:,} items"
-        claim += f", and predicts them clearly better than {_listed(beaten, 'and')}" * bool(beaten)
-        sequel = [f"The data cannot separate it from {_listed(tied, 'or')}."] * bool(tied)
-    if unreliable and items >= MIN_ITEMS:
-        caveats.append(f"the fit is unreliable for {_listed(unreliable, 'and')}")
+    caveats = [f"the fit is unreliable for {_listed(unreliable, 'and')}"] * bool(unreliable)
+    if items < MIN_ITEMS:  # which makes every fit unreliable
+        caveats = [f"the items are too few to tell ({items}, and it takes {MIN_ITEMS})"]
     if fits[best].misses_a_check:
         caveats.append(f"{best} fails a predictive check, so it does not describe these trials")
-    joint = "; but " if against and items >= MIN_ITEMS else "; "
-    return [claim + (joint + ", and ".join(caveats)) * bool(caveats) + ".", *sequel]
+    but = ", and ".join(caveats)
+
+    if not against:
+        return [f"Only {best} was fitted, so nothing is compared{f'; {but}' * bool(but)}."]
+    if items < MIN_ITEMS:
+        return [f"No prior is separated from another: {but}."]
+    claim = f"The prior {best} ranks first over {items:,} items"
+    claim += f", and predicts them clearly better than {_listed(beaten, 'and')}" * bool(beaten)
+    sequel = [f"The data cannot separate it from {_listed(tied, 'or')}."] * bool(tied)
+    return [f"{claim}{f'; but {but}' * bool(but)}.", *sequel]
 
 
 def measured_and_assumed(fits: Mapping[str, Summary], temperature: float) -> list[str]:
     """For responses. A perceiver raises its prior to the power 1 / T, so they cannot show both."""
-    best, measured = next(iter(fits.values())), ""
-    for name, fit in fits.items():
-        if (found := fit.parameters.get("exponent")) and not measured:
-            mean, lower, upper = (x / temperature for x in (found.mean, found.lower, found.upper))
-            measured = f", which {name} measures as {mean:.2f} (95%: {lower:.2f} to {upper:.2f})"
+    measured = ""
+    if name := next((name for name in fits if "exponent" in fits[name].parameters), None):
+        found = fits[name].parameters["exponent"]
+        mean, lower, upper = (x / temperature for x in (found.mean, found.lower, found.upper))
+        measured = f", which {name} measures as {mean:.2f} (95%: {lower:.2f} to {upper:.2f})"
+    best = next(iter(fits.values()))
     fixed = [f"{name} {value:g}" for name, value in best.fixed.items()]
     return [
         f"Responses show only a prior's exponent over the temperature{measured}.",

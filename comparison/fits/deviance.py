@@ -83,4 +83,5 @@ def _dealt(counts: Ints, shares: Floats, rng: np.random.Generator) -> Floats:
     owners = np.repeat(np.arange(len(counts)), counts)
     kinds, n = np.unique(owners * len(shares) + answers, return_counts=True)
     owner, answer = np.divmod(kinds, len(shares))
-    return np.bincount(owner, rel_entr(n, counts[owner] * shares[answer]), len(counts))
+    terms = rel_entr(n, counts[owner] * shares[answer])
+    return np.bincount(owner, terms, len(counts)).astype(float)

@@ -108,7 +108,7 @@ class _Scores:
         return np.append(common, spelt.sum() + self.wrong[probed, positions, letters].sum())
 
     def extreme(self, end: Callable[..., Any]) -> Floats:
-        """Each sum at its least (`np.min`) or its most (`np.max`), over all that could be recorded."""
+        """Each sum at its least (`np.min`) or its most (`np.max`), whatever was recorded."""
         block, asked, probed = self.part.block, self.part.word_trials, self.part.letter_trials
         if block.responses is None:
             seen = (block.values != UNOBSERVED).sum()

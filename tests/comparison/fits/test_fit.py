@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -17,15 +18,17 @@ with without_c_compiler():
     import pymc as pm
 
     from miasuite.comparison.draws.arviz_adapter import az
+    from miasuite.comparison.fits.clusters import Clusters
     from miasuite.comparison.fits.estimates import Estimate
     from miasuite.comparison.fits.fit import diagnose
-    from miasuite.comparison.fits.loo import conclude, rank
+    from miasuite.comparison.fits.loo import rank
     from miasuite.models.fitting.nuts import run_nuts
 
 KNOWN = {"letter_reliability": 0.95, "feature_reliability": 0.95}
 SHORT = {"chains": 2, "tune": 40, "draws": 60, "threads": 1}
 FIXED = ("--letter-reliability", 0.95, "--feature-reliability", 0.95, "--lapse", 0.02)
 GOOD = Estimate(0.5, 0.1, 0.3, 0.7, r_hat=1.001, ess_bulk=900, ess_tail=800)
+APART = Clusters(np.arange(100), *np.zeros((3, 100), dtype=int))
 NO_HIGH_K = {"limit": 0.7, "rows_above": []}
 
 
@@ -51,6 +54,9 @@ def test_500_trials_give_back_the_exponent_and_the_prior(fit):
     assert exponent.mean == pytest.approx(0.5, abs=4.5 * exponent.sd)
     assert exponent.sd < 0.09
     assert fit.fits["power"].fixed == {**KNOWN, "lapse": 0.02}
+    assert exponent.widening == pytest.approx(1)  # each trial is an item of its own
+    assert fit.fits["power"].item_elpd == pytest.approx(fit.fits["power"].elpd)
+    assert f"over the temperature, which power measures as {exponent.mean:.2f}" in fit.conclusion
     assert fit.to_frame().prior.tolist() == fit.ranking
 
 
@@ -67,7 +73,7 @@ def test_the_predictive_check_catches_a_wrong_prior(fit):
 def test_a_short_fit_is_called_unreliable_in_the_report(fit, folder):
     assert not fit.fits["power"].reliable
     assert fit.fits["uniform"].reliable
-    assert "unreliable for power" in fit.conclusion
+    assert re.search(r"clearly better [^.]*unreliable for power", fit.conclusion)
     page = (folder / "report.html").read_text()
     assert "power: unreliable fit" in page
     assert json.loads((folder / "results.json").read_text()) == fit.to_dict()
@@ -113,6 +119,7 @@ def test_displays_alone_are_fitted_alike_on_any_number_of_threads():
     xr.testing.assert_equal(
         one.to_arviz().posterior["exponent"], two.to_arviz().posterior["exponent"]
     )
+    assert one.items == 100  # equal displays are independent draws here
     assert list(one.fits["power"].parameters) == ["exponent"]
     assert 1.5 < one.fits["power"].parameters["exponent"].lower < 1.6
     assert one.provenance["settings"]["parameters"]["exponent"] == "Uniform(1.5, 3)"
@@ -154,11 +161,15 @@ def test_simulate_writes_what_fit_reads(cli, tmp_path):
 def test_priors_are_separated_only_by_a_large_and_certain_difference():
     noise = np.tile([1.0, -1.0], 50)
     pointwise = {"noisy": noise - 0.1, "best": 0 * noise, "close": 0 * noise - 0.03}
-    ranking, differences = rank({**pointwise, "poor": noise - 0.3})
+    ranking, differences = rank({**pointwise, "poor": noise - 0.3}, APART)
     assert ranking == ["best", "close", "noisy", "poor"]
     assert [each.separated for each in differences[:3]] == [False, False, True]
     assert differences[1].standard_error == pytest.approx(10)
-    assert "cannot separate it from close or noisy" in conclude(ranking, differences, [])
+    assert rank({"a": 0 * noise, "b": 0 * noise - 0.05}, APART, {"a": 3.0, "b": 3.0})[1][
+        0
+    ].separated
+    fresh_views = {"a": 0.0, "b": 2.0}
+    assert not rank({"a": 0 * noise, "b": 0 * noise - 0.05}, APART, fresh_views)[1][0].separated
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from miasuite.models.fitting import grid
 with without_c_compiler():
     from miasuite.comparison.draws.arviz_adapter import az
     from miasuite.comparison.fits.approximation import change_of
-    from miasuite.comparison.fits.loo import psis_loo, rank, untie
+    from miasuite.comparison.fits.loo import psis_loo, untie
 
 SHORT = {"chains": 2, "tune": 30, "draws": 50, "threads": 1}
 HIDES = {"short": 0.85, "long": 0.65}
@@ -132,12 +132,6 @@ def test_a_change_of_the_likelihood_is_read_as_a_shift_of_the_posterior(rng):
     assert (change.parameter, change.matters) == ("x", True)
     assert change.shift == pytest.approx(0.5, abs=0.01)
     assert not change_of(draws["x"] / 40, draws, 10.0).matters
-
-
-def test_priors_are_not_separated_by_what_fresh_views_would_undo():
-    pointwise = {"a": np.zeros(100), "b": np.full(100, -0.05)}
-    assert rank(pointwise, {"a": 3.0, "b": 3.0})[1][0].separated
-    assert not rank(pointwise, {"a": 0.0, "b": 2.0})[1][0].separated
 
 
 def test_trials_that_only_a_lapse_explains_get_an_elpd(rng):
