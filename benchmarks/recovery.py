@@ -74,7 +74,7 @@ def reports(seeds, threads):
         for number, results in enumerate(runs):
             results.append(recover(number, seed, threads))
             print(seed, TRUTHS[number], results[-1], file=sys.stderr, flush=True)
-    header = ["true values", "mean exponent", "SD over seeds", "posterior SD"]
+    header = ["true values", "mean exponent", "SD over seeds", "stated SD"]
     header += [f"{name} covered" for name in PARAMETERS] + ["true prior first / tied / lost"]
     print_table(header, [row(truth, each) for (_, truth), each in zip(TRUTHS, runs, strict=True)])
 
@@ -108,11 +108,11 @@ def choices(seeds, threads):
         found = [fit.parameters[name] for fit in fits]
         means = [each.mean for each in found]
         numbers = np.mean(means), np.std(means, ddof=1), np.mean([each.sd for each in found])
+        numbers += (np.mean([each.widening for each in found]),)
         covered = sum(each.lower <= value <= each.upper for each in found)
         rows.append([name, value, *(f"{x:.3f}" for x in numbers), f"{covered}/{seeds}"])
-    print_table(
-        ["parameter", "true", "mean estimate", "SD over seeds", "posterior SD", "covered"], rows
-    )
+    header = ["parameter", "true", "mean estimate", "SD over seeds", "stated SD", "widening"]
+    print_table([*header, "covered"], rows)
     print("\nlargest R-hat", max(e.r_hat for fit in fits for e in fit.parameters.values()))
     print("fits with divergences", sum(fit.divergences > 0 for fit in fits))
     print(

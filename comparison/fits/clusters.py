@@ -51,17 +51,14 @@ class Clusters:
     def of(cls, experiment: Trials) -> "Clusters":
         """Without responses the displays are the data, and equal ones are independent draws."""
         trials = experiment.one_by_one()
-        item, word = trials.cluster, np.zeros_like(trials.item)
+        (item, participant), word = trials.clusters.T, np.zeros_like(trials.item)
         if trials.responses is not None:
-            lengths = np.array(
-                [i.display.length * (i.position == WHOLE_WORD) for i in trials.items]
-            )
-            word = np.where(
-                lengths[trials.item], 1 + _pairs(lengths[trials.item], trials.responses), 0
-            )
+            lengths = [each.display.length * (each.position == WHOLE_WORD) for each in trials.items]
+            length = np.array(lengths)[trials.item]
+            word = np.where(length, 1 + _pairs(length, trials.responses), 0)
         elif "item" not in trials.roles:
             item = np.arange(len(item))
-        return cls(item, trials.participant.codes, _pairs(trials.item, trials.exposure.codes), word)
+        return cls(item, participant, _pairs(trials.item, trials.exposure.codes), word)
 
     @property
     def items(self) -> int:

@@ -114,13 +114,10 @@ class _Scores:
             seen = (block.values != UNOBSERVED).sum()
             return np.append(len(block.trials) * end(self.words, axis=0), end([0, seen]))
         positions = block.positions[probed]
-        common = len(asked) * end(self.words, axis=0) + end(self.letters[positions], axis=1).sum(
-            axis=0
-        )
-        spelt = sum(
-            end(each, axis=1).sum() for each in _distances(self.wrong[asked], self.part.spellings)
-        )
-        return np.append(common, spelt + end(self.wrong[probed, positions], axis=1).sum())
+        common = len(asked) * end(self.words, axis=0)
+        common += end(self.letters[positions], axis=1).sum(axis=0)
+        wrong = [*_distances(self.wrong[asked], self.part.spellings), self.wrong[probed, positions]]
+        return np.append(common, sum(end(each, axis=1).sum() for each in wrong))
 
     def of_displays(self, values: Ints) -> Floats:
         total = np.zeros(len(STATISTICS))

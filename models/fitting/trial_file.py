@@ -22,6 +22,7 @@ _SHOWN = 5
 _NO_TRIAL = "it has neither a display nor a response"
 _NO_KEY = f"{NO_RESPONSE!r} is how PsychoPy writes no response (write NONE for the word)"
 _AS_NAMED = Layout()
+_UNPOOLED = "unpooled_participant"
 
 
 def read_experiment(
@@ -88,6 +89,9 @@ def _roles(table: Table, layout: Layout, has_contexts: bool) -> dict[str, str]:
         "context": "context" if has_contexts else None,
     }
     roles |= {role: table.require(name) for role, name in named.items() if name is not None}
+    # Conclusions must hold over participants even if the model is to treat them all alike.
+    if layout.participant is None and (column := table.find("participant", "subject")):
+        roles[_UNPOOLED] = column
     if layout.response_column is None:
         answers = table.find("response", "correct")
         if answers is None:
@@ -204,6 +208,7 @@ def _trials(
     if "exposure" in roles:
         _check_exposures(table, roles["exposure"], exposure)
     labels = kept[roles["item"]] if "item" in roles else [i.display.values.tobytes() for i in shown]
+    people = _factor(kept[roles[_UNPOOLED]]) if _UNPOOLED in roles else participant
     unused = tuple(column for column in table.frame if column not in roles.values())
     if unused:
         notice(f"{table.name}: columns that are not used: {listing(unused)}.")
@@ -213,7 +218,7 @@ def _trials(
         np.array(counts),
         tuple(items),
         np.array([items[item] for item in shown]),
-        pd.Series(labels, dtype=object).factorize()[0],
+        np.column_stack([pd.Series(labels, dtype=object).factorize()[0], people.codes]),
         None if answers[0] == UNKNOWN else np.array(answers),
         np.array(correct),
         exposure,

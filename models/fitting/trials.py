@@ -68,7 +68,7 @@ class Trials:
 
     rows: its number in the file. counts: the equal trials that it stands for.
     item: its index in `items`. responses: the answer given, or None for displays alone.
-    cluster: the item that it counts as when conclusions are drawn over items, from 0.
+    clusters: the item and the participant that it counts for in a conclusion, shape (row, 2).
     correct: the right answer, or `UNKNOWN`. columns: the cells that were used, as text, by role.
     roles: the name of each of those columns. unused: the other columns' names.
     left_out: why each other row was left out, by row number.
@@ -79,7 +79,7 @@ class Trials:
     counts: Ints
     items: tuple[Item, ...]
     item: Ints
-    cluster: Ints
+    clusters: Ints
     responses: Ints | None
     correct: Ints
     exposure: Factor
@@ -130,7 +130,7 @@ class Trials:
             rows=self.rows[each],
             counts=np.ones_like(each),
             item=self.item[each],
-            cluster=self.cluster[each],
+            clusters=self.clusters[each],
             responses=None if self.responses is None else self.responses[each],
             correct=self.correct[each],
             exposure=exposure,

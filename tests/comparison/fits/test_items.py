@@ -126,6 +126,17 @@ def test_too_few_items_separate_nothing(quirky, cli, refusal, tmp_path):
     assert "row 2: the empty cell under 'list' names no item" in refusal(*command)
 
 
+def test_a_column_of_participants_counts_without_being_named(quirky):
+    is_common = quirky.response.isin(miasuite.specification(4, top=60).words)
+    by_taste = quirky.assign(Subject=2 * (quirky.index % 3) + is_common)
+    alone, grouped = (
+        miasuite.fit(each, ["uniform", "frequency"], **WORDS, **FIXED)
+        for each in (quirky, by_taste)
+    )
+    assert grouped.unused_columns == ["n"]
+    assert grouped.comparison[0].standard_error > 2 * alone.comparison[0].standard_error
+
+
 @pytest.mark.parametrize("design", [{}, {"hide": 0.5, "views": 8}])
 def test_the_deviance_tells_rare_answers_apart(rng, design):
     """Nine reports a display are too few to expect any one word five times."""
