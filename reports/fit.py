@@ -140,7 +140,7 @@ def _posterior(
         axes.plot([found.lower, found.upper], [-row * step] * 2, color=colour[prior], linewidth=2)
         axes.plot(found.mean, -row * step, "o", color=colour[prior], markersize=4)
     axes.set(xlabel=name, ylabel="density", yticks=[], ylim=(-(len(draws) + 1) * step, None))
-    axes.use_sticky_edges = False
+    axes.locator_params(axis="x", nbins=4)
     legend(axes)
     return axes
 
