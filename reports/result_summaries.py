@@ -147,6 +147,7 @@ def _power(power: Power) -> Blocks:
 def _priors(study: PriorStudy) -> Blocks:
     from miasuite.reports.prior_tables import accuracy_table, flip_sentence, outcome_table
 
+    yield study.conclusion
     yield Table(*outcome_table(study.results, study.compares))
     yield f"KL and Bayes factors are against {study.priors[0]}."
     for contrast in study.displays:

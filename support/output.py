@@ -135,37 +135,6 @@ def write_files(files: Mapping[Path, bytes], obsolete: Collection[Path] = ()) ->
                 temporary.unlink()
 
 
-@contextmanager
-def atomic(path: FilePath) -> Iterator[Path]:
-    """Yield a temporary path that becomes `path` if the block succeeds.
-
-    Nest several to replace none of the files unless all were written.
-    """
-    target = Path(path)
-    check_writable(target)
-    with writing(target):
-        destination = target.resolve()  # a symbolic link is written through
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        temporary = destination.with_name(f".{os.getpid()}.{destination.name}")
-        try:
-            yield temporary
-            with temporary.open("rb+") as file:
-                os.fsync(file.fileno())
-            temporary.replace(destination)
-        finally:
-            with suppress(OSError):
-                temporary.unlink()
-
-
-def write_texts(texts: Mapping[Path, str]) -> None:
-    """Write files that belong together: none is replaced until all are on disk."""
-    if texts:
-        (path, text), *others = texts.items()
-        with atomic(path) as temporary:
-            temporary.write_text(text, encoding="utf-8", newline="")
-            write_texts(dict(others))
-
-
 def sidecar(path: FilePath) -> Path:
     """Where the provenance of a CSV file goes, since CSV has no place for it."""
     return Path(f"{os.fspath(path)}.json")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from miasuite.support.files import note_input
-from miasuite.support.output import FilePath, write_files
+from miasuite.support.output import FilePath
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
@@ -50,10 +50,6 @@ def netcdf_bytes(data: Any) -> bytes:
     }
     # In memory first: HDF5 crashes the process when a write of its own fails, as on a full disk.
     return bytes(tree.to_netcdf(engine="h5netcdf", encoding=encoding))
-
-
-def save_netcdf(data: Any, path: FilePath) -> None:
-    write_files({Path(path): netcdf_bytes(data)})
 
 
 def load_netcdf(path: FilePath) -> Any:

@@ -121,6 +121,10 @@ class Checkpoint:
                 if self._is_sound(cell, cell.pop("seal", None)):
                     condition, items = cell["condition"], tuple(cell["items"])
                     rows = dict(zip(((condition, n) for n in items), cell["rows"], strict=True))
+                    # A cell with no basis is from when `yes` rested on the likeliest words alone.
+                    for row in rows.values() if "basis" not in cell else ():
+                        if row.get("settled") == "yes":
+                            row["settled"] = "unsure"
                     yield path, (condition, items), rows, cell.get("basis")
                     continue
             notice(f"{path} is damaged or from another run, so its rows will be run again")

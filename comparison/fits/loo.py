@@ -76,6 +76,8 @@ def psis_loo(log_likelihood: Any, relative_ess: float) -> Loo:
     pointwise = log_likelihood.mean(axis=(0, 1), dtype=np.float64)
     pareto_k, effective = np.full(count, np.nan), np.zeros(count)
     varying = np.flatnonzero(np.ptp(log_likelihood, axis=(0, 1)) > _CONSTANT)
+    # ArviZ 0.23 would take the scale from the user's arvizrc, and a deviance has the other sign.
+    scale = {"scale": "log"} if az.__version__.startswith("0.") else {}
     for part in chunks(len(varying), chains * draws):
         trials = varying[part]
         values = log_likelihood[..., trials].astype(np.float64)
@@ -83,7 +85,7 @@ def psis_loo(log_likelihood: Any, relative_ess: float) -> Loo:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # high values of k are reported with the fit
             data = as_arviz({"posterior": group, "log_likelihood": group})
-            loo = az.loo(data, pointwise=True, reff=relative_ess)
+            loo = az.loo(data, pointwise=True, reff=relative_ess, **scale)
         pointwise[trials] = loo.loo_i if hasattr(loo, "loo_i") else loo.elpd_i
         pareto_k[trials] = loo.pareto_k
         within = logsumexp(values, axis=(0, 1)) - math.log(chains * draws)

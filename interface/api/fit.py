@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from miasuite.api.keywords import documented
-from miasuite.api.reported import check_figures, figures_folder, figures_saved
+from miasuite.api.reported import check_figures, check_report_folder, figures_folder, write_report
 from miasuite.models.exact.factors import without_c_compiler
 from miasuite.models.fitting import settings
 from miasuite.models.fitting.candidates import Candidate, Priors, as_candidate, as_candidates
@@ -19,13 +18,7 @@ from miasuite.models.world import World
 from miasuite.support import limits
 from miasuite.support.errors import InputError
 from miasuite.support.files import handles_files
-from miasuite.support.output import (
-    FilePath,
-    atomic,
-    check_writable,
-    to_json,
-    write_texts,
-)
+from miasuite.support.output import FilePath
 
 if TYPE_CHECKING:
     from miasuite.comparison.fits.study import Fit
@@ -120,7 +113,7 @@ def fit(
     given = dict(zip(settings.GIVEN, values, strict=True))
     problems = _read(trials, as_candidates(priors), layout, given, covariates, contexts, model)
     if out is not None:
-        check_writable(*files(out, [problem.candidate.name for problem in problems]))
+        check_report_folder(out, figures, files(out, [each.candidate.name for each in problems]))
 
     from miasuite.models.fitting.problems import default_steps
 
@@ -211,13 +204,10 @@ def _read(
 
 
 def _write(result: Fit, out: FilePath, figures: str | None) -> None:
-    from miasuite.comparison.draws.arviz_adapter import save_netcdf
+    from miasuite.comparison.draws.arviz_adapter import netcdf_bytes
     from miasuite.reports.fit import fit_report
 
-    report, data, *saved = files(out, result._fitted)
+    _, _, *saved = files(out, result._fitted)
     names = {prior: path.name for prior, path in zip(result._fitted, saved, strict=True)}
-    page = fit_report(result, names)
-    with figures_saved(result, figures_folder(out), figures), ExitStack() as stack:
-        for prior, path in zip(result._fitted, saved, strict=True):
-            save_netcdf(result.to_arviz(prior), stack.enter_context(atomic(path)))
-        write_texts({report: page, data: to_json(result.to_dict())})
+    fits = {Path(out) / name: netcdf_bytes(result.to_arviz(prior)) for prior, name in names.items()}
+    write_report(out, fit_report(result, names), result, figures, fits)

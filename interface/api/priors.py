@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from miasuite.api.keywords import documented
-from miasuite.api.reported import check_figures, figures_folder, figures_saved
+from miasuite.api.reported import check_report_folder, write_report
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.validation.defaults import displays_from_lexicon
 from miasuite.models.display import Display
@@ -18,13 +18,7 @@ from miasuite.models.world import World, WorldOptions
 from miasuite.support import limits
 from miasuite.support.errors import InputError, number_within
 from miasuite.support.files import handles_files
-from miasuite.support.output import (
-    FilePath,
-    check_writable,
-    to_csv,
-    to_json,
-    write_texts,
-)
+from miasuite.support.output import FilePath, to_csv
 from miasuite.support.progress import notice
 
 if TYPE_CHECKING:
@@ -87,9 +81,7 @@ def priors(
     if any(models) and hide != DEFAULT_HIDE:
         notice("--hide makes no difference here: accuracy is simulated for the standard model only")
     chosen = [candidate.prior for candidate in as_candidates(priors, free=False)]
-    check_figures(None if out is None else figures_folder(out), figures)
-    if out is not None:
-        check_writable(*(Path(out) / name for name in FILES))
+    check_report_folder(out, figures, [] if out is None else [Path(out) / FILES[-1]])
     world = World(**options)
     texts = [displays] if isinstance(displays, str | Display) else displays
     given = [] if texts is None else list(texts)
@@ -104,7 +96,6 @@ def priors(
     if out is not None:
         from miasuite.reports.priors import priors_report
 
-        made = (priors_report(study), to_json(study.to_dict()), to_csv(study.to_frame()))
-        with figures_saved(study, figures_folder(out), figures):
-            write_texts({Path(out) / name: text for name, text in zip(FILES, made, strict=True)})
+        table = {Path(out) / FILES[-1]: to_csv(study.to_frame()).encode()}
+        write_report(out, priors_report(study), study, figures, table)
     return study

@@ -1,12 +1,11 @@
 """What every call that writes a report does with `out` and `figures`."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from miasuite.support.errors import InputError
-from miasuite.support.output import FilePath, check_writable, to_json, write_files
+from miasuite.support.output import FilePath, check_writable, to_json
 from miasuite.support.ownership import written_with
 from miasuite.support.progress import notice
 from miasuite.support.saving import check_outputs, save
@@ -58,16 +57,6 @@ def write_report(
     page, data = report_paths(out)
     files = {page: html.encode(), data: to_json(result.to_dict()).encode(), **(others or {})}
     save_report(page, files, result, figures_folder(out), figures, {})
-
-
-@contextmanager
-def figures_saved(result: Any, folder: Path, kind: str | None) -> Iterator[None]:
-    """The figures replace their files only if the block, which writes the report, succeeds."""
-    from miasuite.reports.gallery import figure_files
-
-    files = {folder / name: each for name, each in figure_files(result, kind)} if kind else {}
-    yield
-    write_files(files)
 
 
 def save_report(

@@ -86,9 +86,6 @@ def model_reference(specification: Specification, display: Display) -> ModelRefe
         verify(
             reader, theirs, left_out, log_total, lambda *given: law.draw_states(*given)[:, places]
         )
-        assert specification.model is not None
-        for doubt in reader.doubts(theirs):
-            specification.model.notice(doubt)
     return ModelReference(specification, display, tables, law, log_total)
 
 

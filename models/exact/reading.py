@@ -140,10 +140,6 @@ class Reader:
                     )
             rest += tables.terms[name]
 
-    def doubts(self, tables: Tables) -> list[str]:
-        """None are left once `check_parameters` has passed."""
-        return []
-
     def entries_of(self, name: str) -> list[Factor]:
         """The log probability of each entry of a variable, as a table."""
         with _naming(name):

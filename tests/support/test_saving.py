@@ -155,3 +155,15 @@ save({{pathlib.Path("out", name): b"new" for name in "ab"}})
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True)
     assert (done.returncode, done.stderr, files_in("out")) == (-signal.SIGTERM, b"", left)
+
+
+def test_a_fit_and_a_table_go_with_their_report(cli):
+    Path("trials.csv").write_text("display,response\nFO_,FOX\nHE_,HEX\n")
+    fixed = ["--letter-reliability", 0.9, "--feature-reliability", 0.9, "--lapse", 0.1]
+    for command, own in (
+        (["fit", "trials.csv", "--prior", "uniform", *fixed], "fit-uniform.nc"),
+        (["priors", "FOX", "--prior", "uniform", "--trials", 10, "--cycles", 1], "table.csv"),
+        (["fit", "trials.csv", "--prior", "frequency", *fixed], "fit-frequency.nc"),
+    ):
+        cli(*command, *SMALL, "--out", "out")
+        assert files_in("out") == sorted([own, "report.html", "results.json"])
