@@ -41,6 +41,8 @@ _SCALES = (-2.0, 60.0)
 _ODDS_STEP = 4.0
 # The terms and the scopes that are fitted, of those that look the furthest off.
 _MOST_FITTED = 3
+# Times the gain of the word's own table, for a wider one to be a suspect.
+_BEYOND_WORDS = 1.05
 # Expected draws from which a table's entry is fitted by itself, and a value's absence means much.
 _FITTED, _MISSED = 5, 20
 # Table entries that the likelihood of draws of only some unknowns may take.
@@ -98,6 +100,10 @@ class Suspects:
         }
         scopes |= {(column,) for column in given}
         tables = [self._table(scope, len(scopes)) for scope in sorted(scopes)]
+        if self._has_words and 0 in given:
+            # A table over the word and a letter takes up any error in the words, and some noise.
+            least = tables[0].gain * _BEYOND_WORDS
+            tables[1:] = [each for each in tables[1:] if 0 not in each.scope or each.gain > least]
         tables.sort(key=lambda each: each.cost - each.gain * self._tally.effective)
         for table in tables[:_MOST_FITTED]:
             yield table

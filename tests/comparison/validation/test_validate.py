@@ -179,16 +179,17 @@ def test_bad_input_gets_one_message(arguments, cause, refusal):
     assert cause in refusal("validate", *arguments)
 
 
-def test_a_failed_write_leaves_the_earlier_report_whole(cli, refusal, monkeypatch):
+def test_a_failed_write_leaves_the_earlier_report_whole(cli, monkeypatch):
     cli("validate", "TIME", "--trials", 100, "--out", "r")
     before = {path.name: path.read_bytes() for path in Path("r").iterdir()}
-    write_text = Path.write_text
+    written = []
 
-    def full_disk(path, text, **options):
-        write_text(path, text[:10], **options)
-        if path.name.endswith(".json"):
+    def full_disk(file):
+        written.append(file)
+        if len(written) == 2:
             raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_text", full_disk)
-    assert "No space left" in refusal("validate", "MAVE", "--trials", 100, "--out", "r")
+    monkeypatch.setattr("os.fsync", full_disk)
+    outcome = cli("validate", "MAVE", "--trials", 100, "--out", "r")
+    assert (outcome.status, "No space left" in outcome.err) == (4, True)
     assert {path.name: path.read_bytes() for path in Path("r").iterdir()} == before
