@@ -76,11 +76,6 @@ def draws_to_close(log_p: Floats, tolerance: float, least: float = 0.0) -> int |
     return None
 
 
-def can_close(log_p: Floats, draws: int, tolerance: float) -> bool:
-    """Whether that many independent draws all but surely do so."""
-    return _closes(*_gathered(log_p, np.ones(len(log_p))), draws, tolerance)
-
-
 def _closes(levels: Floats, shares: Floats, draws: float, tolerance: float) -> bool:
     floor = min(_FLOORS / draws, key=lambda each: _expected(levels, shares, each, draws, 0.0))
     return _expected(levels, shares, floor, draws, _SURE) <= TOLERANCES * tolerance
