@@ -12,6 +12,7 @@ from miasuite.comparison.judge.guards import PASS
 from miasuite.comparison.judge.protocols import Drawn, Law
 from miasuite.comparison.judge.verdict import LOCAL, MISMATCH, UNEVEN_WEIGHTS, Judgement, judge
 from miasuite.comparison.settling.law import exact_settling
+from miasuite.comparison.validation.census import Census
 from miasuite.comparison.validation.suspects import (
     FACTOR,
     FEATURE_NOISE,
@@ -29,7 +30,6 @@ from miasuite.comparison.validation.suspects import (
     entries,
     most_distinct,
 )
-from miasuite.comparison.validation.tally import Tally
 from miasuite.models.draws import NamedDraws
 from miasuite.models.exact.partition import state_label
 from miasuite.models.exact.posterior import Exact
@@ -48,7 +48,7 @@ _STRAYS = 1e-4
 
 
 def faults_of(
-    target: Target, tally: Tally, judgement: Judgement, tolerance: float, rng: np.random.Generator
+    target: Target, census: Census, judgement: Judgement, tolerance: float, rng: np.random.Generator
 ) -> list[Fault]:
     """None, one, or a few that these draws cannot tell apart."""
     if judgement.dependence and judgement.dependence.kind == PERIODIC:
@@ -56,39 +56,39 @@ def faults_of(
     if judgement.verdict != MISMATCH or judgement.cause == UNEVEN_WEIGHTS:
         return []
     tables = _tables(target)
-    if np.isneginf(tally.log_p).any():
-        return [_impossible(tables, tally)]
+    if np.isneginf(census.log_p).any():
+        return [_impossible(tables, census)]
     chains = judgement.diagnostics
     thinning = max(1, round(chains.draws / chains.ess)) if chains else 1
-    step = max(thinning, -(-len(tally.distinct) // max(most_distinct(tables, tally.given), 1)))
+    step = max(thinning, -(-len(census.distinct) // max(most_distinct(tables, census.given), 1)))
     if step > 1:
-        worth = tally.effective * thinning / step
-        tally = Tally.of(target.law, tally.draws, worth, rng, step)
-    if tally.effective < _FEWEST_DRAWS or entries(tables) > _MOST_ENTRIES:
+        worth = census.effective * thinning / step
+        census = Census.of(target.law, census.draws, worth, rng, step)
+    if census.effective < _FEWEST_DRAWS or entries(tables) > _MOST_ENTRIES:
         return []
 
-    best, *rivals = _best(target, tables, tally, tolerance)
+    best, *rivals = _best(target, tables, census, tolerance)
     # What can fit any draws at all explains nothing.
-    is_free = best.is_table and {*best.scope} == {*tally.given}
-    if is_free or (len(tally.distinct) == 2 and best.fault.kind != LOST_MODE):
+    is_free = best.is_table and {*best.scope} == {*census.given}
+    if is_free or (len(census.distinct) == 2 and best.fault.kind != LOST_MODE):
         return []
-    gain = best.gain - best.cost / tally.effective
-    share = _explained(gain, best.law(), tally.draws, tolerance, rng)
+    gain = best.gain - best.cost / census.effective
+    share = _explained(gain, best.law(), census.draws, tolerance, rng)
     # Where one unknown all but marks a mode, a factor on it all but mimics the mode's loss.
     if share < _ENOUGH or best.fault.kind == FACTOR:
-        lost = _lost_region(tally, tolerance, rng)
+        lost = _lost_region(census, tolerance, rng)
         if share < _ENOUGH or any((each.explains or 0) > share for each in lost):
             return lost
     return [_in_own_units(replace(each.fault, explains=share), target) for each in (best, *rivals)]
 
 
-def _best(target: Target, tables: Tables, tally: Tally, tolerance: float) -> list[Suspect]:
+def _best(target: Target, tables: Tables, census: Census, tolerance: float) -> list[Suspect]:
     """The likeliest suspect, and then any that is about as likely and says something else."""
     has_words = not isinstance(target, Exact)
-    suspects = Suspects(tables, tally, has_words)
+    suspects = Suspects(tables, census, has_words)
 
     def score(each: Suspect) -> float:
-        return each.gain * tally.effective - each.cost
+        return each.gain * census.effective - each.cost
 
     found = [e for e in suspects if e.fault.kind != TEMPERATURE or (e.fault.scale or 0) > 0]
     if not isinstance(target, Exact) and target.specification.has_nonword:
@@ -96,7 +96,7 @@ def _best(target: Target, tables: Tables, tally: Tally, tolerance: float) -> lis
     is_in_words = max(found, key=score).fault.kind in (PRIOR, WORD_SHARES, LOST_MODE)
     if (
         is_in_words
-        and 0 in tally.given
+        and 0 in census.given
         and isinstance(target, Reference)
         and target.display.length <= _SETTLED_LENGTH
         and (settling := exact_settling(target))
@@ -131,25 +131,25 @@ def _explained(
     )
 
 
-def _lost_region(tally: Tally, tolerance: float, rng: np.random.Generator) -> list[Fault]:
+def _lost_region(census: Census, tolerance: float, rng: np.random.Generator) -> list[Fault]:
     """A mode that no one value marks: the states beyond all the draws, in the direction in which
     the marginals fall short. It explains the mismatch if exact draws from it mend the others."""
-    law, count = tally.law, len(tally.kind)
-    if tally.weights is not None:
+    law, count = census.law, len(census.kind)
+    if census.weights is not None:
         return []
-    short = {column: law.marginals[column] - tally.table((column,)) for column in tally.given}
+    short = {column: law.marginals[column] - census.table((column,)) for column in census.given}
 
     def depth(states: np.ndarray) -> np.ndarray:
         return np.asarray(sum(each[states[:, column]] for column, each in short.items()))
 
-    edge = np.quantile(depth(tally.states), 1 - _STRAYS, method="higher") + 1e-9
+    edge = np.quantile(depth(census.states), 1 - _STRAYS, method="higher") + 1e-9
     exact = law.draw_states(count, rng)
     is_lost = depth(exact) > edge
     share = float(is_lost.mean())
     if not 20 * _STRAYS < share < 0.99:
         return []
-    mended = np.where(is_lost[:, None], exact, tally.states[rng.permutation(count)])
-    variables = dict.fromkeys(law.columns[column].variable for column in tally.given)
+    mended = np.where(is_lost[:, None], exact, census.states[rng.permutation(count)])
+    variables = dict.fromkeys(law.columns[column].variable for column in census.given)
     draws = NamedDraws(split_states(variables, mended))
     # The error that is left lies among the sampler's own draws, which were diluted.
     explained = _explained(-np.log1p(-share) * (1 - share), law, draws, tolerance, rng)
@@ -159,17 +159,17 @@ def _lost_region(tally: Tally, tolerance: float, rng: np.random.Generator) -> li
     return [fault] if explained >= _ENOUGH else []
 
 
-def _impossible(tables: Tables, tally: Tally) -> Fault:
-    is_impossible = np.isneginf(tally.log_p)
-    state = tally.distinct[np.where(is_impossible, tally.shares, -1.0).argmax()]
-    where = tally.label(state)
+def _impossible(tables: Tables, census: Census) -> Fault:
+    is_impossible = np.isneginf(census.log_p)
+    state = census.distinct[np.where(is_impossible, census.shares, -1.0).argmax()]
+    where = census.label(state)
     for name, factors in tables.terms.items():
-        for each in (each for each in factors if {*each.scope} <= {*tally.given}):
+        for each in (each for each in factors if {*each.scope} <= {*census.given}):
             if np.isneginf(each.at(state[None])).all():
                 columns = [tables.columns[column] for column in each.scope]
                 label = state_label(columns, state[list(each.scope)].tolist())
                 where = f"{label}, which `{name}` rules out"
-    return Fault(IMPOSSIBLE_STATE, where, estimate=float(tally.shares[is_impossible].sum()))
+    return Fault(IMPOSSIBLE_STATE, where, estimate=float(census.shares[is_impossible].sum()))
 
 
 def _tables(target: Target) -> Tables:

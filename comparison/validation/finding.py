@@ -27,12 +27,12 @@ from miasuite.comparison.settling.curve import overview
 from miasuite.comparison.settling.law import Settling
 from miasuite.comparison.settling.reach import wall
 from miasuite.comparison.validation.advice import Case, advise
+from miasuite.comparison.validation.census import Census
 from miasuite.comparison.validation.details import marginals
 from miasuite.comparison.validation.diagnosis import faults_of
 from miasuite.comparison.validation.explanation import Progress, explain
 from miasuite.comparison.validation.gaps import gaps, overdrawn
 from miasuite.comparison.validation.proof import Proof
-from miasuite.comparison.validation.tally import Tally
 from miasuite.models.exact.reference import Reference
 
 
@@ -162,13 +162,13 @@ def _advice(
         return {}
     found, faults, rare = [], [], None
     if judgement.cause != TOO_MANY_STATES:
-        tally = Tally.of(target.law, draws, judgement.effective_draws, rng)
-        found = gaps(tally, judgement)
-        rare = overdrawn(tally) if judgement.checks["rare_state"] != PASS else None
+        census = Census.of(target.law, draws, judgement.effective_draws, rng)
+        rare = overdrawn(census) if judgement.checks["rare_state"] != PASS else None
+        found = gaps(census, judgement, rare)
         # The model's own network has no fault but its start, and an exact law has shown one too.
         is_known = origin.is_own or (judgement.cause == UNSETTLED and progress.exact_kl is not None)
         if origin.is_posterior and not is_known:
-            faults = faults_of(target, tally, judgement, plan.tolerance, rng)
+            faults = faults_of(target, census, judgement, plan.tolerance, rng)
     standard = target.specification if isinstance(target, Reference) else None
     case = Case(progress, origin.is_run, plan.tolerance, len(target.law.columns), standard)
     advice, step = advise(judgement, found, faults, case)

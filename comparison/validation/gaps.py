@@ -8,8 +8,8 @@ from miasuite.comparison.judge.guards import PASS
 from miasuite.comparison.judge.intervals import TAIL, binary_kl, clopper_pearson
 from miasuite.comparison.judge.protocols import Law
 from miasuite.comparison.judge.verdict import Judgement
+from miasuite.comparison.validation.census import Census
 from miasuite.comparison.validation.details import Share
-from miasuite.comparison.validation.tally import Tally
 from miasuite.models.exact.partition import CUT, find_rows, state_label
 from miasuite.support.arrays import Floats, log
 
@@ -23,9 +23,9 @@ _LOW, _NEVER, _MISSED = 1e-300, -1e100, 10.0
 _View = tuple[Floats, Floats, Callable[[int], str], float]
 
 
-def gaps(tally: Tally, judgement: Judgement) -> list[Share]:
-    """The most telling first."""
-    views, worth = list(_views(tally)), tally.effective
+def gaps(census: Census, judgement: Judgement, rare: Share | None) -> list[Share]:
+    """The most telling first. `rare` is the state that the guard on single states points to."""
+    views, worth = list(_views(census)), census.effective
     least = (np.log(sum(len(log_p) for log_p, *_ in views)) + _BEYOND_CHANCE) / worth
     found: list[tuple[float, str, float, float]] = []
     for log_p, q, label, weight in views:
@@ -45,22 +45,22 @@ def gaps(tally: Tally, judgement: Judgement) -> list[Share]:
     if (again := judgement.repeats) and again.outcome != PASS and again.states > 1:
         label_ = "a repeat of a rare state from the other half of the draws"
         found.append((again.kl.lower / _SIMPLER, label_, again.expected, again.drawn))
-    if judgement.checks["rare_state"] != PASS and (state := overdrawn(tally)):
-        kl_ = float(binary_kl(state.sampler, np.log(max(state.reference, _LOW))))
-        found.append((kl_, state.label, state.reference, state.sampler))
+    if rare:
+        kl_ = float(binary_kl(rare.sampler, np.log(max(rare.reference, _LOW))))
+        found.append((kl_, rare.label, rare.reference, rare.sampler))
     ranked = {said: (p, q) for _, said, p, q in sorted(found, key=lambda each: -each[0])}
     return [_share(said, *shares, worth) for said, shares in ranked.items()][:_SHOWN]
 
 
-def overdrawn(tally: Tally) -> Share | None:
+def overdrawn(census: Census) -> Share | None:
     """Of the states that recur or are impossible, the one that is most surely drawn too often."""
-    q, log_p = np.minimum(tally.shares, 1.0), tally.log_p
-    is_over = (q > np.exp(log_p)) & ((np.bincount(tally.kind) > 1) | np.isneginf(log_p))
+    q, log_p = np.minimum(census.shares, 1.0), census.log_p
+    is_over = (q > np.exp(log_p)) & ((np.bincount(census.kind) > 1) | np.isneginf(log_p))
     if not is_over.any():
         return None
     worst = int(np.where(is_over, binary_kl(q, np.maximum(log_p, _NEVER)), -1.0).argmax())
-    label = tally.label(tally.distinct[worst])
-    return _share(label, np.exp(log_p[worst]), q[worst], tally.effective)
+    label = census.label(census.distinct[worst])
+    return _share(label, np.exp(log_p[worst]), q[worst], census.effective)
 
 
 def _share(label: str, p: float, q: float, worth: float) -> Share:
@@ -68,24 +68,24 @@ def _share(label: str, p: float, q: float, worth: float) -> Share:
     return Share(label, float(p), float(q), float(lower), float(upper), None)
 
 
-def _views(tally: Tally) -> Iterator[_View]:
+def _views(census: Census) -> Iterator[_View]:
     """Each is the log probabilities of some outcomes, their shares, their names and a weight."""
-    law = tally.law
-    for column, p in zip(tally.given, map(law.marginals.__getitem__, tally.given), strict=True):
-        yield log(np.maximum(p, _LOW)), tally.table((column,)), _value_label(law, column), _SIMPLER
-    if len(tally.given) == 1:
+    law = census.law
+    for column, p in zip(census.given, map(law.marginals.__getitem__, census.given), strict=True):
+        yield log(np.maximum(p, _LOW)), census.table((column,)), _value_label(law, column), _SIMPLER
+    if len(census.given) == 1:
         return
-    states, log_p, q = tally.distinct, tally.log_p, tally.shares
-    if tally.is_whole:
-        for each in law.projections(tally.states, tally.weights):
-            counts = np.bincount(each.outcomes, tally.weights, len(each.log_p))
+    states, log_p, q = census.distinct, census.log_p, census.shares
+    if census.is_whole:
+        for each in law.projections(census.states, census.weights):
+            counts = np.bincount(each.outcomes, census.weights, len(each.log_p))
             yield each.log_p, counts / len(each.outcomes), each.label, 1.0
-        likely, log_likely = law.likely_states(min(_MISSED / tally.effective, 0.5))
+        likely, log_likely = law.likely_states(min(_MISSED / census.effective, 0.5))
         missing = find_rows(states, likely) < 0
         states, log_p = np.vstack([states, likely[missing]]), np.append(log_p, log_likely[missing])
     # A rare state that was drawn once says nothing by itself.
-    q = np.pad(q * (np.bincount(tally.kind) > 1), (0, len(log_p) - len(q)))
-    yield log_p, q, lambda i: tally.label(states[i]), 1.0
+    q = np.pad(q * (np.bincount(census.kind) > 1), (0, len(log_p) - len(q)))
+    yield log_p, q, lambda i: census.label(states[i]), 1.0
 
 
 def _value_label(law: Law, column: int) -> Callable[[int], str]:

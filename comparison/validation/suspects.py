@@ -14,7 +14,7 @@ from scipy.special import logsumexp, xlogy
 
 from miasuite.comparison.judge.protocols import Law
 from miasuite.comparison.settling.law import Settling
-from miasuite.comparison.validation.tally import Tally
+from miasuite.comparison.validation.census import Census
 from miasuite.models.exact.elimination import order_for
 from miasuite.models.exact.factor_law import FactorLaw
 from miasuite.models.exact.partition import state_label
@@ -80,8 +80,8 @@ class Suspect:
 class Suspects:
     """`tables` give the law that the draws are held to; with `has_words`, a word model's."""
 
-    def __init__(self, tables: Tables, tally: Tally, has_words: bool) -> None:
-        self._tables, self._tally, self._has_words = tables, tally, has_words
+    def __init__(self, tables: Tables, census: Census, has_words: bool) -> None:
+        self._tables, self._census, self._has_words = tables, census, has_words
         terms = {name: list(filter(_varies, merged(each))) for name, each in tables.terms.items()}
         self._terms = {name: factors for name, factors in terms.items() if factors}
         self._law = self._changed([])
@@ -94,7 +94,7 @@ class Suspects:
             kind = _OF_WORD_TERMS.get(name, FACTOR) if self._has_words else FACTOR
             where = f"all of `{name}`" if kind == FACTOR else None
             yield self._scaled(Fault(kind, where), self._terms[name])
-        given = set(self._tally.given)
+        given = set(self._census.given)
         scopes = {
             each.scope for each in self._tables.factors if each.scope and {*each.scope} <= given
         }
@@ -104,11 +104,11 @@ class Suspects:
             # A table over the word and a letter takes up any error in the words, and some noise.
             least = tables[0].gain * _BEYOND_WORDS
             tables[1:] = [each for each in tables[1:] if 0 not in each.scope or each.gain > least]
-        tables.sort(key=lambda each: each.cost - each.gain * self._tally.effective)
+        tables.sort(key=lambda each: each.cost - each.gain * self._census.effective)
         for table in tables[:_MOST_FITTED]:
             yield table
             yield from self._scaled_factor(table, len(scopes))
-        yield from filter(None, map(self._lost, self._tally.given))
+        yield from filter(None, map(self._lost, self._census.given))
 
     def nonword(self) -> Suspect:
         """Another prior for the last unit of the word pool. Its `scale` multiplies the odds."""
@@ -119,7 +119,7 @@ class Suspects:
 
     def stopped_early(self, settling: Settling, last: int) -> Suspect:
         """The MIA network at the cycle, up to `last`, whose words are most like the draws'."""
-        q, log_p = self._tally.table((0,)), log(self._law.marginals[0])
+        q, log_p = self._census.table((0,)), log(self._law.marginals[0])
 
         def gain(cycles: int) -> float:
             return float((q[q > 0] * (settling.law(cycles).log_word[q > 0] - log_p[q > 0])).sum())
@@ -148,40 +148,42 @@ class Suspects:
         """The draws' mean of a log factor less the exact one, and its exact variance."""
         p, values = self._law.marginal(factor.scope), _finite(factor.table)
         values = values - (p * values).sum()
-        return float((self._tally.table(factor.scope) * values).sum()), float((p * values**2).sum())
+        return float((self._census.table(factor.scope) * values).sum()), float(
+            (p * values**2).sum()
+        )
 
     def _changed(self, extra: Sequence[Factor]) -> FactorLaw:
         factors = merged([*self._tables.factors, *extra])
         return FactorLaw(self._tables.variables, factors, leading=[0] * self._has_words)
 
     def _scaled(self, fault: Fault, factors: Sequence[Factor]) -> Suspect:
-        tally, direction = (
-            self._tally,
+        census, direction = (
+            self._census,
             [Factor(each.scope, _finite(each.table)) for each in factors],
         )
 
         def law(scale: float) -> FactorLaw:
             return self._changed([Factor(scope, (scale - 1) * table) for scope, table in direction])
 
-        if len(tally.given) == len(self._tables.columns):
-            mean = float((tally.shares * total_at(direction, tally.distinct)).sum())
+        if len(census.given) == len(self._tables.columns):
+            mean = float((census.shares * total_at(direction, census.distinct)).sum())
 
             def gain(scale: float) -> float:
                 return (scale - 1) * mean - law(scale).log_total + self._law.log_total
         else:
-            named, rng = named_values(tally), np.random.default_rng(0)
+            named, rng = named_values(census), np.random.default_rng(0)
 
             def gain(scale: float) -> float:
-                ratios = law(scale).completed(named, rng)[2] - tally.log_p
-                return float((tally.shares * ratios).sum())
+                ratios = law(scale).completed(named, rng)[2] - census.log_p
+                return float((census.shares * ratios).sum())
 
         scale = _best_scale(gain)
         return Suspect(replace(fault, scale=scale), gain(scale), 0.5, lambda: law(scale))
 
     def _table(self, scope: tuple[int, ...], among: int) -> Suspect:
         """Any table on this scope. The best is the draws' own shares, with the rare ones pooled."""
-        p, q = np.maximum(self._law.marginal(scope), 1e-300), self._tally.table(scope)
-        is_own = np.maximum(p, q / 2) * self._tally.effective >= _FITTED
+        p, q = np.maximum(self._law.marginal(scope), 1e-300), self._census.table(scope)
+        is_own = np.maximum(p, q / 2) * self._census.effective >= _FITTED
         ratio = np.where(is_own, q / p, q[~is_own].sum() / max(p[~is_own].sum(), 1e-300))
         half = (is_own.sum() - is_own.all()) / 2
         fault = Fault(FACTOR, self._where(scope))
@@ -196,11 +198,11 @@ class Suspects:
 
     def _scaled_factor(self, table: Suspect, among: int) -> Iterator[Suspect]:
         scope = table.scope
-        owners = [name for name, each in self._terms.items() if any(f.scope == scope for f in each)]
+        owners = self._owners(scope)
         if all(name in self._fitted and len(self._terms[name]) == 1 for name in owners):
             return
         values = _finite(next(each.table for each in self._tables.factors if each.scope == scope))
-        log_p, mean = log(self._law.marginal(scope)), (self._tally.table(scope) * values).sum()
+        log_p, mean = log(self._law.marginal(scope)), (self._census.table(scope) * values).sum()
 
         def gain(scale: float) -> float:
             return float((scale - 1) * mean - logsumexp(log_p + (scale - 1) * values))
@@ -216,8 +218,8 @@ class Suspects:
 
     def _lost(self, column: int) -> Suspect | None:
         """The values of one column that were never drawn, if some of them should have been."""
-        p, worth = self._law.marginal((column,)), self._tally.effective
-        is_lost = self._tally.table((column,)) == 0
+        p, worth = self._law.marginal((column,)), self._census.effective
+        is_lost = self._census.table((column,)) == 0
         missed = np.flatnonzero(is_lost & (p * worth >= _MISSED))
         if not len(missed):
             return None
@@ -235,17 +237,21 @@ class Suspects:
             lambda: self._changed([Factor((column,), np.where(is_lost, -np.inf, 0.0))]),
         )
 
+    def _owners(self, scope: tuple[int, ...]) -> list[str]:
+        """The terms that have a factor on this scope."""
+        return [name for name, each in self._terms.items() if any(f.scope == scope for f in each)]
+
     def _where(self, scope: tuple[int, ...]) -> str:
         over = ", ".join(f"`{self._tables.columns[column].name}`" for column in scope)
-        owners = [name for name, each in self._terms.items() if any(f.scope == scope for f in each)]
+        owners = self._owners(scope)
         terms = " or ".join(f"`{name}`" for name in owners)
         return over if terms in ("", over) else f"{terms} over {over}"
 
 
-def named_values(tally: Tally) -> Mapping[str, np.ndarray]:
+def named_values(census: Census) -> Mapping[str, np.ndarray]:
     """The distinct draws, by the names of the unknowns that they hold."""
-    variables = dict.fromkeys(tally.law.columns[column].variable for column in tally.given)
-    return split_states(variables, tally.distinct)
+    variables = dict.fromkeys(census.law.columns[column].variable for column in census.given)
+    return split_states(variables, census.distinct)
 
 
 def most_distinct(tables: Tables, given: Sequence[int]) -> int:

@@ -14,7 +14,7 @@ from miasuite.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class Census:
     """`states` has a row for each of the `draws`, of which the columns `given` are theirs.
 
     `kind` numbers the distinct draws, and `distinct`, `log_p` and `shares` have an entry for each.
@@ -33,7 +33,7 @@ class Tally:
     @classmethod
     def of(
         cls, law: Law, draws: Drawn, effective: float, rng: np.random.Generator, step: int = 1
-    ) -> "Tally":
+    ) -> "Census":
         """Of every `step`th draw, less those of no weight."""
         log_weight = draws.log_weight
         rows = np.arange(len(next(iter(draws.named.values()))))[::step]
