@@ -9,10 +9,12 @@ from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from miasuite.support.own_modules import is_users_module
+from miasuite.support.reads import is_unseen, unseen_in
 
 
 def fingerprint(function: Any) -> str | None:
-    """None if it refers to something whose state cannot be read, such as an open connection."""
+    """None if it refers to something whose state cannot be read, such as an open connection, or to
+    a library whose reads cannot be seen."""
     digest = hashlib.sha256()
     pickler = _Describer(SimpleNamespace(write=digest.update), protocol=4)
     pickler.fast = True  # equal values then give equal bytes, whether or not they are one object
@@ -33,6 +35,8 @@ class _Describer(pickle.Pickler):
         if isinstance(item, set | frozenset):  # whose order differs between processes
             return sorted(map(str, map(fingerprint, item)))
         if isinstance(item, CodeType):
+            if any(unseen_in(item)):
+                raise pickle.PicklingError
             return item.co_code, item.co_consts, item.co_names
         if isinstance(item, property | staticmethod | classmethod):
             return [item.fget if isinstance(item, property) else item.__func__]
@@ -44,6 +48,8 @@ class _Describer(pickle.Pickler):
         self.met[id(item)] = item
         home = item.__name__ if isinstance(item, ModuleType) else item.__module__
         is_library = home != "__main__" and not is_users_module(sys.modules.get(home))
+        if is_library and is_unseen(home):
+            raise pickle.PicklingError
         if isinstance(item, FunctionType):
             # A library's function may close over a user's values, as a decorator's does.
             closed = [cell.cell_contents for cell in item.__closure__ or ()]

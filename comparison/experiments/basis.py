@@ -16,7 +16,7 @@ from miasuite.comparison.experiments.cell import Cell
 from miasuite.support.files import note_input
 from miasuite.support.fingerprint import fingerprint
 from miasuite.support.progress import quiet
-from miasuite.support.reads import file_digest
+from miasuite.support.reads import file_digest, variable_digest
 
 # A probe has one in so many of a row's trials, and at least so many.
 _PROBED = 100
@@ -24,13 +24,15 @@ _PROBED = 100
 
 class Basis(TypedDict):
     """Digests: of the functions that were given as objects, of the model as it is built for each
-    of the cell's items, of the sampler's probe on each, and of each file that was read. `code` is
-    None if it cannot be known."""
+    of the cell's items, of the sampler's probe on each, and of each file and environment variable
+    that was read. `code` is None if it cannot be known, and `unknown` says why the rest cannot."""
 
     code: str | None
     models: str
     probes: str
     files: dict[str, str]
+    variables: dict[str, str]
+    unknown: str | None
 
 
 def code_digest(cell: Cell) -> str | None:
@@ -54,7 +56,7 @@ def models_digest(cell: Cell) -> str:
 def probes_digest(cell: Cell) -> str:
     """Of a short seeded run of a user's sampler on each item.
 
-    It shows what no list of files does: the environment, another program, or a compiled reader.
+    It shows what the sampler reads here, and whether it takes random numbers from elsewhere.
     """
     from miasuite.comparison.experiments.other_side import other_tally
 
@@ -72,6 +74,16 @@ def files_read(cell: Cell) -> dict[str, str]:
     return {
         path: found for each in _users(cell) for path, found in each.reads.digests.copy().items()
     }
+
+
+def variables_read(cell: Cell) -> dict[str, str]:
+    return dict(pair for each in _users(cell) for pair in each.reads.variables.copy().items())
+
+
+def unknown_input(cell: Cell) -> str | None:
+    for each in (each for each in _users(cell) if each.reads.unknown):
+        return f"{each.name} {each.reads.unknown}, so what it depends on cannot be known"
+    return None
 
 
 def has_users_code(cell: Cell) -> bool:
@@ -103,19 +115,27 @@ class Present:
         """In words, why rows with this basis may not be those that `cell` gives here."""
         if not has_users_code(cell):
             return None
-        if basis is None:
+        if basis is None or "unknown" not in basis:
             return "what the model or the sampler read was not recorded"
+        if basis["unknown"]:
+            return basis["unknown"]
         if basis["code"] is None or self.code(cell) is None:
-            return "a function holds what cannot be compared; name it as FILE.py:FUNCTION"
+            return "a function uses what cannot be compared; name it as FILE.py:FUNCTION"
         # First, since they show which files the code reads here.
         models, probes = models_digest(cell), probes_digest(cell)
+        if unknown := unknown_input(cell):
+            return unknown
         if path := self._other_file(basis["files"], files_read(cell)):
             return f"{path} differs"
+        for name, digest in basis["variables"].items():
+            # As it was first read here, or as the code has set it since.
+            if digest not in (variables_read(cell).get(name), variable_digest(name)):
+                return f"the environment variable {name} differs"
         if basis["code"] != self.code(cell):
             return "the code of a function, or a value that it refers to, differs"
         if basis["models"] != models:
             return "the model differs"
-        if basis.get("probes") != probes:
+        if basis["probes"] != probes:
             return "the sampler gives other draws from the same rng"
         return None
 

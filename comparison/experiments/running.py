@@ -47,9 +47,9 @@ def run_design(design: Design, checkpoint: Checkpoint | None, scheduler: str | N
             for block, (rows, basis) in as_finished(workers, cells):
                 if scheduler and (cause := difference(block, basis)):
                     raise InputError(
-                        f"a worker's results may not be this machine's: {cause}. Give the workers "
-                        "the same files and environment, and let a sampler take all its random "
-                        "numbers from rng; or leave out --scheduler"
+                        f"a worker's results may not be this machine's: {cause}. Leave out "
+                        "--scheduler; or give the workers the same files and environment, and let "
+                        "your code depend on nothing but those and rng"
                     )
                 for path in basis["files"] if basis else ():
                     note_input(path)

@@ -17,6 +17,8 @@ from miasuite.comparison.experiments.basis import (
     has_users_code,
     models_digest,
     probes_digest,
+    unknown_input,
+    variables_read,
 )
 from miasuite.comparison.experiments.cell import Cell
 from miasuite.comparison.experiments.rows import Row, run_cell
@@ -41,7 +43,14 @@ def work_on(cell: Cell, present: Present | None, stop: threading.Event | None = 
         return run_cell(cell, stop), None
     code, models, probes = present.code(cell), models_digest(cell), probes_digest(cell)
     rows = run_cell(cell, stop)
-    return rows, Basis(code=code, models=models, probes=probes, files=files_read(cell))
+    return rows, Basis(
+        code=code,
+        models=models,
+        probes=probes,
+        files=files_read(cell),
+        variables=variables_read(cell),
+        unknown=unknown_input(cell),
+    )
 
 
 @contextmanager

@@ -119,11 +119,10 @@ def sampler(specification, display, draws, rng):
     ("kind", "source", "cause"),
     [
         ("model", "open('n.txt').read()", "n.txt differs"),
-        ("model", "os.environ['N']", "the model differs"),
+        ("model", "os.environ['N']", "variable N differs"),
         ("sampler", "open('n.txt').read()", "n.txt differs"),
         ("sampler", "__import__('n').N", "n.py differs"),
-        ("sampler", "os.environ['N']", "the sampler gives other draws"),
-        ("sampler", "subprocess.check_output(['cat', 'n.txt'])", "the sampler gives other draws"),
+        ("sampler", "os.getenv('N')", "variable N differs"),
         ("sampler", None, "a value that it refers to, differs"),
     ],
 )
@@ -149,3 +148,32 @@ def test_rows_of_a_users_code_are_kept_only_while_they_would_be_the_same(
     assert table(2).equals(table(2, None))
     assert not table(2).equals(first)
     assert cause in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("os.getenv('LATER')", "variable LATER differs"),
+        ("subprocess.run(['true'])", "runs a program"),
+        ("os.system('true')", "runs a program"),
+        ("threading.Thread().start()", "starts a thread"),
+        ("os.listdir()", "lists a folder"),
+        ("os.environ.copy()", "reads the whole environment"),
+        ("import xarray", "uses xarray"),
+    ],
+)
+@pytest.mark.parametrize("is_named", [True, False])
+def test_an_input_counts_though_no_probe_shows_it(line, cause, is_named, monkeypatch, caplog):
+    monkeypatch.setattr(Checkpoint, "remove", lambda _: None)
+    text = (
+        "import os, subprocess, threading\n"
+        f"def sampler(_, __, k, ___):\n    {line}\n    return [0] * k, [[0, 0, 0]] * k\n"
+    )
+    Path("own.py").write_text(text)
+    exec(text, own := {"__name__": "__main__"})
+    sampler = "own.py:sampler" if is_named else own["sampler"]
+    for _ in range(2):
+        miasuite.run(["FOX"], out="out.csv", sampler=sampler, trials=10, lexicon="figure8")
+        monkeypatch.setenv("LATER", "1")
+    assert "already finished" not in caplog.text
+    assert (cause if is_named or "import" not in line else "cannot be compared") in caplog.text

@@ -259,7 +259,9 @@ def test_dask_gives_the_same_table_even_when_a_worker_or_the_scheduler_dies(
         OWN_CODE.replace("(specification, display).d", f"({FROM_ENVIRONMENT}).d")
     )
     monkeypatch.setenv("ONLY_HERE", "HEX")
-    assert "the sampler gives other draws" in refusal(*own, "--scheduler", address)
+    assert "variable ONLY_HERE differs" in refusal(*own, "--scheduler", address)
+    Path("own.py").write_text(f"{OWN_CODE}\n__import__('os').system('true')\n")
+    assert "runs a program" in refusal(*own, "--scheduler", address)
 
     Path("out.csv").unlink()
     with monkeypatch.context() as patch:
