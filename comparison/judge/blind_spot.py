@@ -20,7 +20,7 @@ from miasuite.support.limits import MAX_TRIALS
 # A match needs a blind spot of at most this many tolerances.
 TOLERANCES = 20
 # Standard deviations: for a 99% bound, and for a right sampler to stay under it 99 times in 100.
-_SURE = 2.33
+SURE = 2.33
 # The floors that are tried, in expected draws.
 _FLOORS = np.geomspace(1e-6, 10, 22)
 # A state that expects fewer draws than this is not counted by itself.
@@ -47,7 +47,7 @@ def blind_spot(log_p: Floats, kind: Ints, evidence: Evidence) -> BlindSpot:
     own = np.zeros(kind.max() + 1)
     own[kind] = log_p
     totals = np.bincount(kind, weights, len(own)).astype(float)
-    squares, pairs = _squares(kind, weights, evidence.batch)
+    squares, pairs = dependent_pairs(kind, weights, evidence.batch)
     if pairs <= 0:
         return BlindSpot(np.inf, 1.0)
 
@@ -78,7 +78,7 @@ def draws_to_close(log_p: Floats, tolerance: float, least: float = 0.0) -> int |
 
 def _closes(levels: Floats, shares: Floats, draws: float, tolerance: float) -> bool:
     floor = min(_FLOORS / draws, key=lambda each: _expected(levels, shares, each, draws, 0.0))
-    return _expected(levels, shares, floor, draws, _SURE) <= TOLERANCES * tolerance
+    return _expected(levels, shares, floor, draws, SURE) <= TOLERANCES * tolerance
 
 
 def _terms(log_p: Floats, floor: float) -> tuple[Floats, Floats, Floats]:
@@ -89,13 +89,13 @@ def _terms(log_p: Floats, floor: float) -> tuple[Floats, Floats, Floats]:
 
 
 def _upper(excess: float, variance: float, floor: float, draws: float) -> float:
-    """The true excess from which the one seen would be `_SURE` standard deviations short.
+    """The true excess from which the one seen would be `SURE` standard deviations short.
 
     A larger excess has a larger variance, most of all if it lies in repeats under the floor.
     """
-    half = _SURE**2 * (2 / (draws**2 * floor) + 4 / draws) / 2
+    half = SURE**2 * (2 / (draws**2 * floor) + 4 / draws) / 2
     excess = max(excess, 0.0)  # so that luck never narrows it
-    return float(excess + half + np.sqrt(half**2 + 2 * half * excess + _SURE**2 * variance))
+    return float(excess + half + np.sqrt(half**2 + 2 * half * excess + SURE**2 * variance))
 
 
 def _expected(levels: Floats, shares: Floats, floor: float, draws: float, bad_luck: float) -> float:
@@ -112,7 +112,7 @@ def _gathered(log_p: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return levels * _STEP, np.bincount(level, weights) / weights.sum()
 
 
-def _squares(kind: Ints, weights: Floats, batch: Ints | None) -> tuple[Floats, float]:
+def dependent_pairs(kind: Ints, weights: Floats, batch: Ints | None) -> tuple[Floats, float]:
     """Each state's pairs that are not independent, being within one draw or one batch; and all the
     pairs of draws that are. Both are by weight."""
     kinds = int(kind.max()) + 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from miasuite.support.arrays import Bools, Floats, Ints
 
-REPEATS, COPIES, PERIODIC = "repeats", "copies", "periodic"
+REPEATS, COPIES, PERIODIC, TOO_EVEN = "repeats", "copies", "periodic", "too_even"
 _LAGS, _MOST_COPIES, _MOST_CHAINS, _COMPARED = 8, 16, 64, 5000
 # Repeats count from this share of the rows beyond chance, and this many standard deviations.
 _MATERIAL, _SURE = 0.02, 6
@@ -21,7 +21,8 @@ _FEWEST_RETURNS = 40
 class Dependence:
     """For `repeats`, the share of rows that agree with the row `lag` before, and what chance gives.
     For `copies`, the share of all the rows that copy others. For `periodic`, `lag` is the period,
-    and `share` that of the rows which return to an earlier state."""
+    and `share` that of the rows which return to an earlier state. For `too_even`, `share` is the
+    repeats, or the scatter of the counts, over what independent draws give."""
 
     kind: str
     share: float

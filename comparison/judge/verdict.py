@@ -8,6 +8,7 @@ from miasuite.comparison.judge.blind_spot import TOLERANCES, BlindSpot, blind_sp
 from miasuite.comparison.judge.cells import Resolution, cells_for
 from miasuite.comparison.judge.dependence import Dependence, is_sorted_by, undeclared
 from miasuite.comparison.judge.diagnostics import Diagnostics, diagnose
+from miasuite.comparison.judge.evenness import plug_in_bound, too_even
 from miasuite.comparison.judge.evidence import Evidence, round_down
 from miasuite.comparison.judge.fine import Fine, fine_check
 from miasuite.comparison.judge.guards import (
@@ -125,6 +126,12 @@ def judge(
         stated = stated_check(draws.log_q[rows], log_given, kind, evidence, tolerance)
         checks["full_kl"] = stated.outcome
     spot = blind_spot(log_given, kind, evidence)
+    if even := too_even(log_given, kind, evidence):
+        spot = replace(spot, kl=plug_in_bound(log_given, kind, evidence))
+    weighing = None if log_weight is None else weigh(log_weight, tolerance)
+    is_unmixed = diagnostics is not None and not diagnostics.mixed
+    if dependence or is_unmixed or (weighing and weighing.heavy_tailed):
+        spot = replace(spot, kl=np.inf)  # nothing says what such draws are worth
     found = replace(
         found,
         checks=checks,
@@ -133,11 +140,13 @@ def judge(
         blind_spot=spot,
         stated=stated,
         repeats=repeats,
-        weighing=None if log_weight is None else weigh(log_weight, tolerance),
+        weighing=weighing,
         dependence=dependence,
         is_sorted=is_sorted,
     )
     verdict, cause = _decide(found, tolerance)
+    if verdict == MATCH and even and not stated and spot.kl > tolerance:
+        return replace(found, cause=DEPENDENT_DRAWS, dependence=even)
     rests_on = DRAWS if spot.kl <= TOLERANCES * tolerance else LOG_Q if stated else None
     if verdict == MATCH and (rests_on or scope == LOCAL):
         return replace(found, verdict=MATCH, rests_on=rests_on)

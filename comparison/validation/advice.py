@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from miasuite.comparison.judge.dependence import COPIES
+from miasuite.comparison.judge.dependence import COPIES, TOO_EVEN
 from miasuite.comparison.judge.guards import PASS
 from miasuite.comparison.judge.verdict import (
     DEPENDENT_DRAWS,
@@ -159,6 +159,11 @@ def _step(judgement: Judgement, faults: list[Fault], case: Case) -> Step:
     if cause == DEPENDENT_DRAWS:
         if judgement.dependence and judgement.dependence.kind == COPIES:
             return Step("Give each chain a seed of its own.")
+        if judgement.dependence and judgement.dependence.kind == TOO_EVEN:
+            return Step(
+                "Give independent draws with all their repeats. If these were resampled, give them "
+                "as they were before, with their weights."
+            )
         return Step("Add a `chain` column to say which chains they are, or restart for each draw.")
     if cause == UNEVEN_WEIGHTS:
         return Step("Use a proposal that is nearer the posterior, or has heavier tails.")

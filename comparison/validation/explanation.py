@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from miasuite.comparison.judge.blind_spot import TOLERANCES
-from miasuite.comparison.judge.dependence import COPIES, PERIODIC, Dependence
+from miasuite.comparison.judge.dependence import COPIES, PERIODIC, TOO_EVEN, Dependence
 from miasuite.comparison.judge.diagnostics import RHAT_LIMIT, STUCK, Diagnostics
 from miasuite.comparison.judge.guards import FAIL, PASS
 from miasuite.comparison.judge.stated import Stated
@@ -216,6 +216,12 @@ def _apart(coupling: Coupling, cycles: int, tolerance: float) -> str:
 def _dependence(found: Dependence) -> str:
     if found.kind == PERIODIC:
         return "The draws are dependent, and their chain does not converge."
+    if found.kind == TOO_EVEN:
+        return (
+            f"The draws are more even than chance, as stratified or de-duplicated ones are: they "
+            f"repeat or scatter {found.share:.0%} as much as independent draws. That can hide an "
+            f"error."
+        )
     if found.kind == COPIES:
         return (
             f"The draws are dependent: {found.share:.0%} of them copy others, as identical chains "

@@ -87,6 +87,39 @@ def test_a_chains_stays_in_rare_states_are_not_repeats(rng):
     assert judged(law, states[3:], rng, chain_lengths=(39_997,)).checks["repeats"] == "pass"
 
 
+def test_an_undeclared_chain_bounds_nothing(rng):
+    found = judged(coins(4), rng.integers(2, size=(4000, 4)).repeat(5, axis=0), rng)
+    assert (found.cause, found.blind_spot.kl) == ("dependent_draws", np.inf)
+
+
+def systematic(shares, count, rng):
+    points = (np.arange(count) + rng.random()) / count
+    return rng.permutation(np.searchsorted(np.cumsum(shares) / shares.sum(), points))
+
+
+def bits(numbers, width):
+    return numbers[:, None] >> np.arange(width) & 1
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"chain_lengths": (25_000,) * 4}, {"log_weight": np.zeros(100_000)}]
+)
+def test_stratified_draws_get_no_credit_for_their_lack_of_repeats(more, rng):
+    law, shares = coins(17), 1.0 * (rng.random(2**17) > 0.1)
+    found = judged(law, bits(systematic(shares, 100_000, rng), 17), rng, **more)
+    assert (found.cause, found.dependence.kind) == ("dependent_draws", "too_even")
+    assert found.blind_spot.kl > -np.log(shares.mean())
+    right = judged(law, rng.integers(2, size=(100_000, 17)), rng, **more)
+    assert (right.dependence, right.blind_spot.kl < 0.1) == (None, True)
+
+
+@pytest.mark.parametrize(("width", "cause"), [(8, None), (15, "dependent_draws")])
+def test_stratified_draws_match_only_if_their_own_shares_do(width, cause, rng):
+    states = bits(systematic(np.ones(2**width), 100_000, rng), width)
+    found = judged(coins(width), states, rng, "local")
+    assert (found.verdict == "match", found.cause) == (cause is None, cause)
+
+
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 3)), min_size=1, max_size=40))
 def test_distinct_rows_are_numpys(rows):
     _, *expected = np.unique(
