@@ -25,7 +25,7 @@ from scipy.special import expit, log_expit, logit, logsumexp, softmax
 
 import miasuite
 from miasuite.comparison.fits.clusters import Clusters, Excess, allow_for
-from miasuite.comparison.fits.estimates import estimate, unbounded
+from miasuite.comparison.fits.estimates import estimate, rescaled
 from miasuite.comparison.fits.loo import rank
 from miasuite.models.exact.reference import exact_marginals
 from miasuite.models.fitting.likelihood import Likelihood
@@ -170,12 +170,10 @@ def stand_in(simulated, rng):
     by_item, by_trial = {}, {}
     for prior, names in (("uniform", simulated.names[1:]), ("power", simulated.names)):
         draws, by_row = resampled(simulated, names, rng)
-        allowance = allow_for(
-            clusters, {n: unbounded(n, x) for n, x in draws.items()}, by_row, kind
-        )
+        allowance = allow_for(clusters, {n: rescaled(n, x) for n, x in draws.items()}, by_row, kind)
         by_trial[prior] = (logsumexp(by_row, axis=0) - np.log(DRAWS) - by_row.var(axis=0))[kind]
         by_item[prior] = by_trial[prior] - allowance.overfit
-    alone = Clusters(np.arange(len(kind)), *[0 * kind] * 3)
+    alone = Clusters(np.arange(len(kind)), *[0 * kind] * 4)
     return [
         (
             {n: estimate(n, x.reshape(2, -1), excess[n]) for n, x in draws.items()},

@@ -2,7 +2,7 @@
 
 Each of these has quirks that no model has, so its trials err together. The variance that this adds
 to a sum over trials is the cluster-robust one less that of independent trials, for each kind of
-cluster in turn. A posterior mean is such a sum, to first order.
+cluster in turn, and no less than `Quirks` implies. A posterior mean is such a sum, to first order.
 """
 
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import ndtri, stdtrit
 
+from miasuite.comparison.fits.quirks import Quirks, pairs, sum_by
 from miasuite.models.fitting.simulation import chunks
 from miasuite.models.fitting.trials import WHOLE_WORD, Trials
 from miasuite.support.arrays import Floats, Ints
@@ -30,6 +31,12 @@ class Excess:
     variance: float = 0.0
     noise: float = 0.0
 
+    def __add__(self, other: "Excess") -> "Excess":
+        return Excess(self.variance + other.variance, self.noise + other.noise)
+
+    def __mul__(self, factor: float) -> "Excess":
+        return Excess(factor * self.variance, factor**2 * self.noise)
+
     def reach(self, variance: float) -> float:
         """The SD of what had this variance without the excess, times t / z for a 95% interval."""
         total = variance + self.variance
@@ -40,69 +47,61 @@ class Excess:
 @dataclass(frozen=True, eq=False)
 class Clusters:
     """Of each single trial, numbered from 0: its item, its participant, its `cell` (what was shown
-    and asked, at one exposure), and the `word` that was reported, which is 0 for none."""
+    and asked, in one item at one exposure), its `response`, and the `word` that was reported, which
+    is 0 for none."""
 
     item: Ints
     participant: Ints
     cell: Ints
+    response: Ints
     word: Ints
 
     @classmethod
     def of(cls, experiment: Trials) -> "Clusters":
         """Without responses the displays are the data, and equal ones are independent draws."""
         trials = experiment.one_by_one()
-        (item, participant), word = trials.clusters.T, np.zeros_like(trials.item)
+        item, participant = trials.clusters.T
+        response = word = np.zeros_like(trials.item)
         if trials.responses is not None:
             lengths = [each.display.length * (each.position == WHOLE_WORD) for each in trials.items]
             length = np.array(lengths)[trials.item]
-            word = np.where(length, 1 + _pairs(length, trials.responses), 0)
+            response = trials.responses
+            word = np.where(length, 1 + pairs(length, response), 0)
         elif "item" not in trials.roles:
             item = np.arange(len(item))
-        return cls(item, participant, _pairs(trials.item, trials.exposure.codes), word)
+        cell = pairs(item, pairs(trials.item, trials.exposure.codes))
+        return cls(item, participant, cell, response, word)
 
     @property
     def items(self) -> int:
         return int(self.item.max()) + 1
 
-    def excess(self, terms: Floats, log_chance: Floats, variance: float = 0.0) -> Excess:
-        """For the sum of `terms` (trial,), under a fit that gives each trial's answer this
-        `log_chance`. See `_leverage` for `variance`.
+    def quirks(self, log_chance: Floats) -> Quirks:
+        """Under a fit that gives each trial's answer this `log_chance`."""
+        return Quirks.of(self.item, self.cell, self.response, self.word, log_chance)
 
-        A fit leans towards each cluster by its leverage, so it errs by more on one that is left
-        out. The degrees of freedom are one less than the effective number of clusters.
-        """
-        centred, parts = terms - terms.mean(), [self._across_items(terms, log_chance)]
-        for codes in (self.item, self.participant):
-            left_out = _sum_by(codes, centred) / (1 - _leverage(terms, codes, variance))
-            parts.append((left_out, _sum_by(codes, centred**2)))
-        added = noise = 0.0
-        for sums, squares in parts:
-            if (more := float(np.sum(sums**2 - squares))) > 0:
-                added += more
-                noise += more**2 / max(squares.sum() ** 2 / (squares**2).sum() - 1, 1)
-        return Excess(added, noise)
+    def excess(self, terms: Floats, log_chance: Floats) -> Excess:
+        """For the sum of `terms` (trial,)."""
+        return self.over_items(terms, self.quirks(log_chance)) + self.over_participants(terms)
 
-    def _across_items(self, terms: Floats, log_chance: Floats) -> tuple[Floats, Floats]:
-        """A word that is favoured in one item is favoured in all. For each word: what its surplus
-        over the expected reports adds to the sum, and the squares of that item by item.
+    def over_items(self, terms: Floats, quirks: Quirks, variance: float = 0.0) -> Excess:
+        """What a few weighty items hide, `quirks` supplies from all the answers. So the degrees of
+        freedom are never fewer than those of `MIN_ITEMS` equal items."""
+        more, freedom = _sandwich(terms, self.item, variance)
+        more = max(more, quirks.within_items(terms)) + quirks.across_items(terms)
+        return Excess(more, more**2 / max(freedom, min(self.items, MIN_ITEMS) - 1))
 
-        Only answers that were given are seen, so what is expected is conditional on one or more.
-        """
-        answer, in_item = _pairs(self.cell, self.word), _pairs(self.item, self.word)
-        chance = _mean_by(answer, np.exp(log_chance)).clip(1e-12, 1)
-        trials = np.bincount(self.cell)[self.cell]
-        expected = trials * chance / (1 - (1 - chance) ** trials)
-        surplus = (self.word > 0) * (1 - expected / np.bincount(answer)[answer])
-        added = surplus * (terms - _mean_by(self.cell, terms))
-        squares = added * _sum_by(in_item, added)[in_item]
-        return _sum_by(self.word, added), _sum_by(self.word, squares)
+    def over_participants(self, terms: Floats, variance: float = 0.0) -> Excess:
+        more, freedom = _sandwich(terms, self.participant, variance)
+        return Excess(more, more**2 / freedom)
 
 
 @dataclass(frozen=True, eq=False)
 class Allowance:
     """What a posterior that takes trials to be independent leaves out.
 
-    excess: of each parameter. lone: the parameters that one item decides.
+    excess: of each parameter, with the square of its bias under quirks.
+    lone: the parameters that one item decides.
     overfit: the log density that each trial loses when its whole item is left out of the fit,
     beyond what it loses when it is left out alone.
     """
@@ -115,8 +114,8 @@ class Allowance:
 def allow_for(
     clusters: Clusters, draws: Mapping[str, Floats], log_likelihood: Floats, kind: Ints
 ) -> Allowance:
-    """From each parameter's draws (draw,) on an unbounded scale, the log likelihoods (draw, kind),
-    and the kind of each trial.
+    """From each parameter's draws (draw,) on the scale of its interval, the log likelihoods
+    (draw, kind), and the kind of each trial.
 
     A trial moves a posterior mean by the posterior covariance of the parameter with the trial's log
     likelihood (the infinitesimal jackknife). Leaving out some trials costs them the posterior
@@ -135,13 +134,33 @@ def allow_for(
         of_kind += (centred**2).sum(axis=0) / size
 
     excess, lone, most = {}, [], np.zeros(clusters.items)
+    quirks = clusters.quirks(mean[kind])
     for (name, x), influence in zip(draws.items(), influences, strict=True):
-        excess[name] = clusters.excess(influence[kind], mean[kind], x.var())
-        leverage = _leverage(influence[kind], clusters.item, x.var())
+        terms, variance = influence[kind], float(x.var())
+        added = clusters.over_items(terms, quirks, variance) + Excess(quirks.bias(terms) ** 2)
+        if name == "lapse":
+            # Quirks can press its posterior against 0, where trials hardly move it. They still
+            # overstate their evidence by the same ratio.
+            added *= max(variance / (len(terms) * float(terms.var()) or np.inf), 1)
+        excess[name] = added + clusters.over_participants(terms, variance)
+        leverage = _leverage(terms, clusters.item, variance)
         lone += [name] * bool(leverage.max() == MAX_LEVERAGE)
         most = np.maximum(most, leverage)
     lost = of_item / (1 - most) ** 1.5 - summing @ of_kind
     return Allowance(excess, lone, (lost / np.bincount(clusters.item))[clusters.item])
+
+
+def _sandwich(terms: Floats, codes: Ints, variance: float) -> tuple[float, float]:
+    """The variance that clusters add to the sum, and one less than their effective number.
+
+    A fit leans towards each cluster by its leverage, which shrinks the square of that one's sum.
+    """
+    centred = terms - terms.mean()
+    squares = sum_by(codes, centred**2)
+    more = np.sum(sum_by(codes, centred) ** 2 / (1 - _leverage(terms, codes, variance)) - squares)
+    return (
+        (float(more), max(squares.sum() ** 2 / (squares @ squares) - 1, 1)) if more > 0 else (0, 1)
+    )
 
 
 def _leverage(terms: Floats, codes: Ints, variance: float) -> Floats:
@@ -149,20 +168,6 @@ def _leverage(terms: Floats, codes: Ints, variance: float) -> Floats:
 
     A posterior's `variance` is more than the terms give where the prior holds a share.
     """
-    squares = _sum_by(codes, (terms - terms.mean()) ** 2)
+    squares = sum_by(codes, (terms - terms.mean()) ** 2)
     shares = squares / (max(variance, squares.sum()) or 1.0)
     return np.where(np.bincount(codes) > 1, np.minimum(shares, MAX_LEVERAGE), 0.0)
-
-
-def _pairs(first: Ints, second: Ints) -> Ints:
-    """A number from 0 for each pair of codes that occurs."""
-    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
-
-
-def _sum_by(codes: Ints, values: Floats) -> Floats:
-    return np.bincount(codes, values).astype(float)
-
-
-def _mean_by(codes: Ints, values: Floats) -> Floats:
-    """For each value, the mean of those with its code."""
-    return np.asarray((_sum_by(codes, values) / np.bincount(codes))[codes])

@@ -19,8 +19,9 @@ _ROUNDING = 1e-16
 
 @dataclass(frozen=True)
 class Estimate:
-    """A parameter's posterior mean, with an SD and a 95% interval that allow for items and
-    participants. The interval is the posterior's central one, stretched by `widening`."""
+    """A parameter's posterior mean, with an SD and a 95% interval that allow for items, the
+    bias from their quirks, and participants. The interval is the posterior's central one, stretched
+    by `widening`."""
 
     mean: float
     sd: float
@@ -33,9 +34,9 @@ class Estimate:
 
 
 def estimate(name: str, draws: Floats, excess: Excess) -> Estimate:
-    """From draws (chain, draw). The interval is stretched about the median, on the parameter's
-    unbounded scale, which is also that of `excess`."""
-    values = unbounded(name, draws)
+    """From draws (chain, draw). The interval is stretched about the median, on the scale of
+    `rescaled`, which is also that of `excess`."""
+    values = rescaled(name, draws)
     variance = float(values.var()) or 1.0  # stuck chains have no width to stretch
     widening = excess.reach(variance) / math.sqrt(variance)
     median = np.median(values)
@@ -50,17 +51,20 @@ def estimate(name: str, draws: Floats, excess: Excess) -> Estimate:
     return Estimate(float(draws.mean()), sd, lower, upper, r_hat, bulk, tail, widening)
 
 
-def unbounded(name: str, draws: Floats) -> Floats:
-    """A coefficient as it is, the log of an SD, and the log odds of a rate."""
+def rescaled(name: str, draws: Floats) -> Floats:
+    """The log of an SD, and the log odds of a rate. A coefficient stays as it is, and so does the
+    lapse rate, in which every chance is linear."""
     return _scale(name)[0](draws)
 
 
 def _scale(name: str) -> tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]:
-    """To a parameter's unbounded scale, and back."""
+    """To the scale of a parameter's interval, and back."""
     if name.endswith("_sd"):
         return np.log, np.exp
     if name.partition("[")[0] in ("exponent", "beta"):
         return np.asarray, np.asarray
+    if name == "lapse":
+        return np.asarray, lambda rate: np.clip(rate, 0, 1)
     return lambda rate: logit(np.clip(rate, _ROUNDING, 1 - _ROUNDING)), expit
 
 

@@ -16,8 +16,8 @@ from miasuite.comparison.fits.estimates import (
     estimate,
     fixed_values,
     participants_draws,
+    rescaled,
     shared_draws,
-    unbounded,
 )
 from miasuite.comparison.fits.loo import pareto_k_limit, psis_loo, standard_error, untie
 from miasuite.comparison.fits.predictive import Check
@@ -93,7 +93,7 @@ def fit_prior(problem: Problem, sampling: Sampling, clusters: Clusters) -> Fitte
     shared, kinds = shared_draws(problem, sampled.draws), sampled.kind[experiment.row_of_trial]
     allowance = allow_for(
         clusters,
-        {name: unbounded(name, x.ravel()) for name, x in shared.items()},
+        {name: rescaled(name, x.ravel()) for name, x in shared.items()},
         sampled.log_likelihood.reshape(-1, sampled.log_likelihood.shape[-1]),
         kinds,
     )

@@ -28,7 +28,7 @@ KNOWN = {"letter_reliability": 0.95, "feature_reliability": 0.95}
 SHORT = {"chains": 2, "tune": 40, "draws": 60, "threads": 1}
 FIXED = ("--letter-reliability", 0.95, "--feature-reliability", 0.95, "--lapse", 0.02)
 GOOD = Estimate(0.5, 0.1, 0.3, 0.7, r_hat=1.001, ess_bulk=900, ess_tail=800)
-APART = Clusters(np.arange(100), *np.zeros((3, 100), dtype=int))
+APART = Clusters(np.arange(100), *np.zeros((4, 100), dtype=int))
 NO_HIGH_K = {"limit": 0.7, "rows_above": []}
 
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import xlogy
+from scipy.special import softmax, xlogy
 
 import miasuite
 from miasuite.models.exact.factors import without_c_compiler
@@ -25,7 +25,7 @@ def mean_of(values, item, participant=None):
     """The exact posterior of the mean of unit normals under a flat prior, and its allowance."""
     draws = values.mean() + np.append(NORMAL, -NORMAL) / np.sqrt(len(values))
     none = np.zeros_like(item)
-    clusters = Clusters(item, none if participant is None else participant, none, none)
+    clusters = Clusters(item, none if participant is None else participant, item, none, none)
     log_likelihood = -((values - draws[:, None]) ** 2) / 2
     return draws, allow_for(clusters, {"exponent": draws}, log_likelihood, np.arange(len(item)))
 
@@ -66,18 +66,63 @@ def test_a_word_that_is_favoured_in_every_item_counts_once():
     item = np.repeat(np.arange(20), 100)
     word = 1 + (np.arange(2000) % 100 < 70)
     terms, even = word - 1.5, np.full(2000, np.log(0.5))
-    clusters = Clusters(item, 0 * item, item, word)
+    clusters = Clusters(item, 0 * item, item, word, word)
     # The items are all alike, and each has 20 more of one word than expected, and 20 fewer.
-    surplus = 20 * np.array([0.3, 0.7])
-    assert clusters.excess(terms, even).variance == pytest.approx(20 * 19 * (surplus**2).sum())
+    assert clusters.quirks(even).across_items(terms) >= 20 * 19 * 2 * (20 * 0.5) ** 2 - 1e-6
     assert clusters.excess(terms, np.log(np.where(word == 2, 0.7, 0.3))).variance < 1e-6
 
 
-def test_a_widened_rate_stays_a_rate(rng):
+def reports(rng, sd, items=30, responses=40):
+    """Each item favours 12 of 60 words. Returns the clusters, the log chances without quirks, and
+    the terms of two sums whose mean is then 0: a word's score, and whether it is favoured."""
+    favoured = rng.permuted(np.tile(np.arange(60) < 12, (items, 1)), axis=1)
+    chances = softmax(4.0 * favoured, axis=1)
+    counts = rng.multinomial(responses, softmax(np.log(chances) + sd * rng.normal(size=60), axis=1))
+    item, word = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), 60)
+    terms = [
+        (x - (chances * x).sum(axis=1, keepdims=True))[item, word]
+        for x in (np.linspace(-1, 1, 60), favoured)
+    ]
+    return Clusters(item, 0 * item, item, word, 1 + word), np.log(chances[item, word]), *terms
+
+
+def test_quirks_predict_the_spread_and_the_bias_of_a_sum(rng):
+    found = []
+    for _ in range(300):
+        clusters, log_chance, score, favoured = reports(rng, 0.6)
+        quirks = clusters.quirks(log_chance)
+        variance = score @ score + quirks.within_items(score) + quirks.across_items(score)
+        found.append([score.sum() ** 2, variance, favoured.sum(), quirks.bias(favoured)])
+    square, variance, total, bias = np.transpose(found)
+    for error in (square - variance, total - bias):
+        assert abs(error.mean()) < 4.5 * error.std() / np.sqrt(len(error))
+    assert total.mean() < -2 * total.std() / np.sqrt(len(total))
+
+
+@pytest.mark.parametrize("responses", [1, 3, 40])
+def test_answers_without_quirks_seldom_show_any(rng, responses):
+    experiments = (reports(rng, 0, 10, responses) for _ in range(200))
+    shown = [clusters.quirks(log_chance).tau > 0 for clusters, log_chance, *_ in experiments]
+    assert np.mean(shown) < 0.15
+
+
+def test_a_lapse_rate_that_is_pressed_against_0_is_widened_too(rng):
+    item = np.repeat(np.arange(40), 100)
+    values = rng.normal(size=40)[item] + rng.normal(size=len(item))
+    values -= values.mean() + 0.2
+    draws, none = rng.exponential(1 / (0.2 * len(item)), 400), 0 * item
+    clusters, log_likelihood = Clusters(item, none, item, none, none), values * draws[:, None]
+    excess = allow_for(clusters, {"lapse": draws}, log_likelihood, np.arange(len(item))).excess
+    design_effect = (np.bincount(item, values + 0.2) ** 2).sum() / (len(item) * values.var())
+    assert 1 + excess["lapse"].variance / draws.var() == pytest.approx(design_effect, rel=0.05)
+
+
+@pytest.mark.parametrize("name", ["lapse", "hide"])
+def test_a_widened_rate_stays_a_rate(rng, name):
     draws = rng.beta(2, 50, (2, 500))
-    plain, wide = (estimate("lapse", draws, Excess(variance)) for variance in (0, 20))
+    plain, wide = (estimate(name, draws, Excess(variance)) for variance in (0, 20))
     assert (plain.lower, plain.upper) == pytest.approx(np.quantile(draws, [0.025, 0.975]), rel=1e-3)
-    assert 0 < wide.lower < plain.lower < plain.upper < wide.upper < 1
+    assert 0 <= wide.lower < plain.lower < plain.upper < wide.upper <= 1
 
 
 @pytest.fixture(scope="module")
