@@ -225,8 +225,13 @@ def study(name, options):
                 real = in_words(fit.fits["power"].parameters, fit.comparison[0])
                 pairs.append([design, *in_words(*results[-1][0]), *real])
         (covered, wins), (before, wins_before) = map(rates_of, zip(*results, strict=True))
+        # A resampling that keeps one draw has no width. It still counts against the coverage.
         widths = {
-            n: [(e[n].upper - e[n].lower) / (b[n].upper - b[n].lower) for (e, _), (b, _) in results]
+            n: [
+                (e[n].upper - e[n].lower) / (b[n].upper - b[n].lower)
+                for (e, _), (b, _) in results
+                if b[n].upper > b[n].lower
+            ]
             for n in covered
         }
         others = ", ".join(f"{n} {share:.0%}" for n, share in covered.items() if n != "exponent")

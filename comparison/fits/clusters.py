@@ -158,9 +158,9 @@ def _sandwich(terms: Floats, codes: Ints, variance: float) -> tuple[float, float
     centred = terms - terms.mean()
     squares = sum_by(codes, centred**2)
     more = np.sum(sum_by(codes, centred) ** 2 / (1 - _leverage(terms, codes, variance)) - squares)
-    return (
-        (float(more), max(squares.sum() ** 2 / (squares @ squares) - 1, 1)) if more > 0 else (0, 1)
-    )
+    if more <= 0:
+        return 0.0, 1.0
+    return float(more), max(squares.sum() ** 2 / (squares @ squares) - 1, 1)
 
 
 def _leverage(terms: Floats, codes: Ints, variance: float) -> Floats:
