@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-FOLDERS = interface reports comparison network models support
+FOLDERS = interface reports studies comparison network models support
 # The install links each file into build/, where editors find it, so a new file needs a new one.
 FILES := $(shell find $(FOLDERS) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 

@@ -18,15 +18,15 @@ import numpy as np
 from common import ROOT, print_table
 
 import miasuite
-from miasuite.comparison.audit.faults import faults
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.validation.finding import Origin, findings
+from miasuite.models.backend import without_c_compiler
 from miasuite.models.draws import NamedDraws
 from miasuite.models.exact.factor_law import FactorLaw
-from miasuite.models.exact.factors import without_c_compiler
 from miasuite.models.exact.tables import Factor, split_states
 from miasuite.models.priors import as_prior
 from miasuite.network.sampling import run_trials
+from miasuite.studies.audit.faults import faults
 
 DRAWS = 100_000
 # The default displays but for TIME, on which most of these faults are within the tolerance.

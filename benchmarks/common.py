@@ -1,17 +1,13 @@
-"""What the benchmarks share: timing, tables, lexicons and the first release.
+"""What the benchmarks share: timing, tables and lexicons.
 
-MIASUITE_SUBTLEX names the SUBTLEX-US file; without it, simulated words stand in. MIASUITE_RELEASE
-names a checkout to compare with; without it, the first release is taken from the git history.
+MIASUITE_SUBTLEX names the SUBTLEX-US file; without it, simulated words stand in.
 """
 
 import os
-import shutil
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -22,7 +18,7 @@ import numpy as np
 
 import miasuite
 
-ROOT, RELEASE = Path(__file__).resolve().parents[1], "28cbf53"
+ROOT = Path(__file__).resolve().parents[1]
 SUBTLEX = os.environ.get("MIASUITE_SUBTLEX")
 _SUBTLEX_WORDS = 11_500  # about as many as it has of seven letters, or of eight
 # A whole command is run this often, or until its runs have taken this many seconds.
@@ -37,26 +33,6 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
-
-
-@contextmanager
-def release() -> Iterator[dict[str, str]]:
-    """The environment variables under which `import miasuite` finds the release."""
-    with tempfile.TemporaryDirectory() as name:
-        folder, checkout = Path(name), os.environ.get("MIASUITE_RELEASE")
-        if not checkout:
-            archive, checkout = folder / "release.tar", folder / "release"
-            subprocess.run(["git", "-C", ROOT, "archive", "-o", archive, RELEASE], check=True)
-            shutil.unpack_archive(archive, checkout, filter="data")
-        package = shutil.copytree(Path(checkout, "interface"), folder / "miasuite")
-        for part in ("support", "models", "network", "comparison", "reports"):
-            if Path(checkout, part).is_dir():
-                shutil.copytree(Path(checkout, part), package / part)
-        variables = os.environ | {"PYTHONPATH": name}
-        command = [sys.executable, "-c", "import miasuite; print(miasuite.__file__)"]
-        if Path(subprocess.check_output(command, env=variables, text=True)).parent != package:
-            sys.exit("the installed miasuite hides the release, so the two cannot be compared")
-        yield variables
 
 
 def measure_command(*arguments: object) -> tuple[float, float, str]:

@@ -1,15 +1,12 @@
-"""The compiled engines' cost per cycle, beside the plain engine and the first release.
+"""The compiled engines' cost per cycle, beside the plain engine.
 
 python benchmarks/engine.py
 
 Costs are processor time on one thread, for whole trials with their first letters and read-out.
 """
 
-import json
 import logging
 import re
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -19,10 +16,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from common import RELEASE, ROOT, large_lexicon, print_table, release, seconds, simulated_lexicon
+from common import ROOT, large_lexicon, print_table, seconds, simulated_lexicon
 
 import miasuite
 from miasuite import Network
+from miasuite.comparison.draws.clamped import network_of
 from miasuite.network.sampling import run_trials
 
 USUAL = ("TIME", "WOR[RK]", "MAVE", "[FH][EO]A[RT]", "_A_E", "XQZJ", "____")
@@ -69,23 +67,22 @@ def cost(work: Work) -> float:
     return nanoseconds(prepared(work), work)
 
 
-def usual_row(display: str, before: Callable[[Work], float]) -> list[str]:
+def usual_row(display: str) -> list[str]:
     work = Work(display)
     # Taken in turns, so that a slow spell of the machine falls on all alike.
-    turns = [(cost(work), before(work), cost(PLAIN)) for _ in range(REPEATS)]
-    now, old, plain = np.min(turns, axis=0)
+    turns = [(cost(work), cost(PLAIN)) for _ in range(REPEATS)]
+    now, plain = np.min(turns, axis=0)
     larger = min(cost(work._replace(lexicon="larger")) for _ in range(3))
     one, two = (seconds(lambda n=n: prepared(work)(40_000, threads=n)) for n in (1, 2))
-    ratios = [f"{ratio:.2f}×" for ratio in (old / now, one / two, larger / now)]
+    ratios = [f"{ratio:.2f}×" for ratio in (one / two, larger / now)]
     return [f"`{display}`", f"{now:.0f}", f"{plain / now:,.0f}×", *ratios]
 
 
 def confusion_cost(work: Work) -> float:
-    from miasuite.comparison.draws.running import pool_network
     from miasuite.network.sampling import run_pools
 
     model = f"{ROOT / 'examples/models/confusion.py'}:model"
-    network = pool_network(reference_of(model, work.display))
+    network = network_of(reference_of(model, work.display)).pools
 
     def run(trials: int, cycles: int) -> object:
         return run_pools(network, trials, cycles - 1, 1, np.random.default_rng(0), threads=1)
@@ -95,13 +92,10 @@ def confusion_cost(work: Work) -> float:
 
 @cache
 def reference_of(model: str, display: str) -> Any:
-    from miasuite.models.exact.model_reference import reference_for
-    from miasuite.models.world import World
-
-    return reference_for(*World().following(model).problem(display))
+    return miasuite.reference(miasuite.specification(), display, model)
 
 
-def hard_rows(folder: Path, before: Callable[[Work], float]) -> Iterator[list[str]]:
+def hard_rows(folder: Path) -> Iterator[list[str]]:
     name, lexicon = large_lexicon(folder, 7)
     cases = [(name, Work(text, 4000, 2000, lexicon), cost) for text in ("_______", "__A___E")]
     for text in ("[FH][EO]A[RT]", "WOR[RK]"):
@@ -111,42 +105,19 @@ def hard_rows(folder: Path, before: Callable[[Work], float]) -> Iterator[list[st
         cases.append(("a confusion matrix", Work(text), confusion_cost))
     for label, work, measure in cases:
         turns = np.array([(measure(work), cost(PLAIN)) for _ in range(5)])
-        (now, plain), old = turns.min(axis=0), "none"
-        if measure is cost:
-            fewer = work._replace(trials=work.trials // (200 if work.is_edited else 8))
-            old = f"{plain / min(before(fewer), before(fewer)):,.0f}×"
+        now, plain = turns.min(axis=0)
         faster = [f"{plain / each:,.0f}×" for each in (now, turns[0, 0])]
-        yield [f"`{work.display}`, {label}", f"{now:.3g}", *faster, old]
+        yield [f"`{work.display}`, {label}", f"{now:.3g}", *faster]
 
 
 def main() -> None:
-    command, pipe = [sys.executable, __file__, "--serve"], subprocess.PIPE
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        release() as variables,
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, env=variables, text=True) as other,
-    ):
-
-        def before(work: Work) -> float:
-            print(json.dumps(work), file=other.stdin, flush=True)
-            return float(other.stdout.readline())
-
-        print(f"Plain takes {min(cost(PLAIN) for _ in range(REPEATS)) / 1000:.0f} µs a cycle.")
-        header = ["display", "ns a cycle", "faster than plain"]
-        print_table(
-            [*header, f"faster than {RELEASE}", "two threads over one", "cost with 10× the words"],
-            (usual_row(display, before) for display in USUAL),
-        )
-        print_table(
-            [*header, "in the first run", f"{RELEASE}, faster than plain"],
-            hard_rows(Path(folder), before),
-        )
+    print(f"Plain takes {min(cost(PLAIN) for _ in range(REPEATS)) / 1000:.0f} µs a cycle.")
+    header = ["display", "ns a cycle", "faster than plain"]
+    print_table([*header, "two threads over one", "cost with 10× the words"], map(usual_row, USUAL))
+    with tempfile.TemporaryDirectory() as folder:
+        print_table([*header, "in the first run"], hard_rows(Path(folder)))
 
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    if sys.argv[1:] == ["--serve"]:
-        for line in sys.stdin:
-            print(cost(Work(*json.loads(line))), flush=True)
-    else:
-        main()
+    main()

@@ -7,7 +7,8 @@ import miasuite
 from miasuite import Network, Specification
 from miasuite.comparison.judge.divergence import kl_divergence
 from miasuite.comparison.settling.law import exact_settling
-from miasuite.models.exact.reference import Reference, exact_marginals
+from miasuite.models.exact.layers import layers_of
+from miasuite.models.exact.word_posterior import WordPosterior, marginals_of
 from miasuite.models.pymc_model import letter_probabilities
 from miasuite.models.simulation import simulate_paths
 
@@ -47,7 +48,7 @@ def agrum_posteriors(specification: Specification, values: np.ndarray) -> tuple[
     return min(results, key=lambda result: result[0])
 
 
-def plain_settling(reference: Reference, goal: float) -> int:
+def plain_settling(reference: WordPosterior, goal: float) -> int:
     """The first cycle with KL under `goal`, by two passes a cycle over all the letter strings."""
     specification = reference.specification
     own, other = letter_probabilities(specification)[0, :2]
@@ -65,7 +66,9 @@ def plain_settling(reference: Reference, goal: float) -> int:
 
     prior, evidence = (
         np.exp(specification.log_prior),
-        np.einsum("a,b,c,d->abcd", *np.exp(reference.bottom_up)),
+        np.einsum(
+            "a,b,c,d->abcd", *np.exp(layers_of(specification).bottom_up(reference.display.values))
+        ),
     )
     support, scaled = spread(evidence)[cells], evidence / to_strings(prior)
     words, cycles = prior * spread(scaled / evidence.sum())[cells], 1
@@ -77,11 +80,9 @@ def plain_settling(reference: Reference, goal: float) -> int:
 def main() -> None:
     specification, rows = miasuite.specification(4), []
     values = simulate_paths(specification, 1000, 0.5, np.random.default_rng(0)).values
-    ours = seconds(lambda: exact_marginals(specification, values), 7) / len(values)
+    ours = seconds(lambda: marginals_of(specification, values), 7) / len(values)
     theirs, words = agrum_posteriors(specification, values[:200])
-    np.testing.assert_allclose(
-        exact_marginals(specification, values[:200]).words, words, atol=1e-10
-    )
+    np.testing.assert_allclose(marginals_of(specification, values[:200]).words, words, atol=1e-10)
     rows.append(
         [
             "posteriors, a display in a batch of 1,000",

@@ -16,49 +16,53 @@ import numpy as np
 from common import print_table
 from scipy.optimize import brentq
 
-from miasuite.comparison.audit.faults import with_logit_noise
 from miasuite.comparison.judge.cells import cells_for
 from miasuite.comparison.judge.divergence import kl_divergence
 from miasuite.comparison.judge.evidence import Evidence
 from miasuite.comparison.judge.intervals import kl_interval
 from miasuite.comparison.judge.stated import stated_check
 from miasuite.comparison.judge.verdict import Judgement, judge
-from miasuite.comparison.validation.defaults import problems
+from miasuite.comparison.samplers import sampler_of
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
 from miasuite.models.exact.law import JointLaw
 from miasuite.models.exact.partition import distinct_rows
-from miasuite.models.exact.reference import Reference, exact_reference
+from miasuite.models.exact.word_posterior import WordPosterior, posterior_of
 from miasuite.models.priors import as_prior
 from miasuite.models.simulation import simulate_paths
-from miasuite.models.world import World
 from miasuite.network.sampling import run_chains
 from miasuite.network.weights import Network
+from miasuite.studies.audit.faults import with_logit_noise
+from miasuite.studies.design.displays import stimuli_of
+from miasuite.studies.design.world import World
 
 TOLERANCE, HALF = 0.001, as_prior("power:0.5")
 VERDICTS = ("match", "inconclusive", "mismatch")
-proposals = cache(exact_reference)
+proposals = cache(posterior_of)
 rng = np.random.default_rng(0)
-Source = Callable[[Reference, int], Draws]
+Source = Callable[[WordPosterior, int], Draws]
 
 
-def varied_references() -> list[Reference]:
+def varied_references() -> list[WordPosterior]:
     """The default displays, a blank one, and eleven simulated with features hidden."""
-    found = problems(World(), None)
+    found = [
+        (s, each.last)
+        for s, each in stimuli_of("validate", World(), None, sampler_of(None), "auto")
+    ]
     spec = found[0][0]
     shown = [Display.from_values(values) for values in simulate_paths(spec, 11, 0.5, rng).values]
     found += [(spec, display) for display in (spec.display("____"), *shown)]
-    return [exact_reference(*problem) for problem in found]
+    return [posterior_of(*problem) for problem in found]
 
 
-def exact(reference: Reference, count: int) -> Draws:
+def exact(reference: WordPosterior, count: int) -> Draws:
     return reference.draw(count, rng)
 
 
 def sticky(source: Source, stay: float) -> Source:
     """Four chains that repeat their state with probability `stay`, and else draw afresh."""
 
-    def chains(reference: Reference, count: int) -> Draws:
+    def chains(reference: WordPosterior, count: int) -> Draws:
         fresh = rng.random(count) >= stay
         starts = np.arange(4) * (count // 4)
         fresh[starts] = True
@@ -69,14 +73,14 @@ def sticky(source: Source, stay: float) -> Source:
     return chains
 
 
-def gibbs(reference: Reference, count: int) -> Draws:
+def gibbs(reference: WordPosterior, count: int) -> Draws:
     """The network's own chains, started from exact draws: right, and sticky in its own way."""
     network = Network.from_specification(reference.specification)
     start = reference.draw(4, rng).letters
     return run_chains(network, reference.display, 4, count // 4, 0, rng, start=start, threads=1)
 
 
-def importance(reference: Reference, count: int) -> Draws:
+def importance(reference: WordPosterior, count: int) -> Draws:
     """A right importance sampler. Its proposal is a warmer posterior, or has a flatter prior."""
     spec = reference.specification
     others = (
@@ -100,10 +104,10 @@ def noisy(law: JointLaw, kl: float) -> JointLaw:
     return at(brentq(lambda sd: at(sd)[1] - kl, 0, 40, rtol=0.002))[0] if kl else law
 
 
-def by_display(references: list[Reference], repeats: int) -> None:
+def by_display(references: list[WordPosterior], repeats: int) -> None:
     """Exact draws on each display, and on the last with enough of them to close its blind spot."""
 
-    def row(reference: Reference, count: int, scope: str, repeats: int) -> list[object]:
+    def row(reference: WordPosterior, count: int, scope: str, repeats: int) -> list[object]:
         law = reference.law
         found = [judge(law, law.draw(count, rng), TOLERANCE, rng, scope) for _ in range(repeats)]
         tally, spots = Counter(j.verdict for j in found), [j.blind_spot.kl for j in found]
@@ -116,11 +120,11 @@ def by_display(references: list[Reference], repeats: int) -> None:
     print_table(["display", "draws", "scope", *VERDICTS, "blind spot"], starmap(row, cases))
 
 
-def noise_curve(references: list[Reference], repeats: int) -> None:
+def noise_curve(references: list[WordPosterior], repeats: int) -> None:
     """Each repeat has noise of its own."""
     kls = (0.001, 0.002, 0.004, 0.008, 0.016)
 
-    def row(reference: Reference) -> list[str]:
+    def row(reference: WordPosterior) -> list[str]:
         law, cells = reference.law, []
         for kl in kls:
             count = repeats // (10 if kl == 0.008 else 50)
@@ -133,7 +137,7 @@ def noise_curve(references: list[Reference], repeats: int) -> None:
     print_table(["display", *(f"KL {kl}" for kl in kls)], map(row, references))
 
 
-def full_coverage(references: list[Reference], repeats: int) -> None:
+def full_coverage(references: list[WordPosterior], repeats: int) -> None:
     """How often the interval from log_q holds the true full KL."""
     sds = (0.1, 0.5, 1.5)
 
@@ -159,9 +163,9 @@ def off_by(kl: float, rare: bool, sizes: Callable[[int], int] = lambda count: co
 
     The state is the second word with its likeliest letters, or the last with its least likely.
     """
-    shares: dict[tuple[Reference, int], tuple[np.ndarray, float]] = {}
+    shares: dict[tuple[WordPosterior, int], tuple[np.ndarray, float]] = {}
 
-    def source(reference: Reference, count: int) -> Draws:
+    def source(reference: WordPosterior, count: int) -> Draws:
         cells = cells_for(reference.law, sizes(count), TOLERANCE)
         key = (reference, len(cells.log_p))
         if key not in shares:
@@ -187,7 +191,7 @@ def off_by(kl: float, rare: bool, sizes: Callable[[int], int] = lambda count: co
 
 
 def judgements(
-    references: list[Reference], source: Source, counts: tuple[int, ...], repeats: int
+    references: list[WordPosterior], source: Source, counts: tuple[int, ...], repeats: int
 ) -> Iterator[Judgement]:
     cases = list(product(references, counts))
     # Repeats of one case run together, so that its cells are built once.
@@ -196,7 +200,7 @@ def judgements(
         yield judge(reference.law, source(reference, count), TOLERANCE, rng)
 
 
-def coverage(references: list[Reference], count: int, kl: float, repeats: int) -> float:
+def coverage(references: list[WordPosterior], count: int, kl: float, repeats: int) -> float:
     """How often the interval holds the true KL over cells, for a randomly tilted reference."""
     covered = 0
     for reference in references:

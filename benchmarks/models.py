@@ -29,10 +29,10 @@ from common import print_table, seconds
 from peers import run_jags
 
 import miasuite
-from miasuite.comparison.draws.running import pool_network
+from miasuite.comparison.draws.clamped import network_of
 from miasuite.comparison.judge.verdict import LOCAL, judge
+from miasuite.models.backend import without_c_compiler
 from miasuite.models.draws import NamedDraws
-from miasuite.models.exact.factors import without_c_compiler
 from miasuite.network.sampling import run_pools
 
 NETWORKS = ("asia", "child", "insurance", "alarm")
@@ -138,7 +138,7 @@ def beside_jags(name: str) -> list[str]:
     data = {f"p_{own}": table for own, (_, table) in nodes.items()}
     data |= {own: np.array([value + 1]) for own, value in evidence.items()}
     with without_c_compiler():
-        network = pool_network(miasuite.exact(pymc_of(nodes, evidence)))
+        network = network_of(miasuite.exact(pymc_of(nodes, evidence))).pools
     cycles, watched = 100_000, [next(iter(nodes))]
     with tempfile.TemporaryDirectory() as folder:
 

@@ -1,4 +1,4 @@
-"""What each of the papers' networks costs beside MIA, and `reproduce` beside the first release.
+"""What each of the papers' networks costs beside MIA, and what `reproduce` does.
 
 python benchmarks/networks.py [networks] [reproduce]
 
@@ -12,16 +12,17 @@ import sys
 from functools import partial
 
 import numpy as np
-from common import RELEASE, print_table, release, seconds
+from common import print_table, seconds
 
-from miasuite.models.world import World
+from miasuite.models.display import Display
 from miasuite.network.sampling import run_trials
 from miasuite.network.variants.catalogue import METHODS, SAMPLERS, default_cycles
 from miasuite.network.weights import Network
+from miasuite.studies.design.world import World
 
 DISPLAY, DRAWS, MIA_CYCLES = "[FH][EO]A[RT]", 20_000, 1_000
 
-# Compiles the loops, so that neither side is timed doing so.
+# Compiles the loops, so that this is not timed.
 WARM_UP = """
 import miasuite
 for name in ("mia", "boltzmann", "ia-input-noise", "ia-net-noise"):
@@ -29,16 +30,18 @@ for name in ("mia", "boltzmann", "ia-input-noise", "ia-net-noise"):
 miasuite.reproduce("matching")
 """
 REPRODUCE = """
-import json, resource, sys, time
+import json, resource, time
+import pymc
+imported = time.process_time()
 import miasuite
-claims = miasuite.reproduce(sys.argv[1:], threads=1).claims
+claims = miasuite.reproduce(threads=1).claims
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-print(json.dumps([list(claims), time.process_time(), peak]))
+print(json.dumps([len(claims), imported, time.process_time(), peak]))
 """
 
 
 def networks() -> None:
-    specification, display = World().problem(DISPLAY)
+    specification, display = World().specification(4), Display.parse(DISPLAY)
     network, rng = Network.from_specification(specification), np.random.default_rng(0)
     mia = seconds(partial(run_trials, network, display, DRAWS, MIA_CYCLES, rng, threads=1)) / DRAWS
     print(f"{DISPLAY} on {len(specification.words):,} words, at the default cycles.\n")
@@ -55,26 +58,17 @@ def networks() -> None:
 
 
 def reproduce() -> None:
-    """The release's claims at the default size, in processor time, start-up included."""
+    """All the claims at the default size, in processor time, beside that process's `import pymc`."""
 
-    def python(code: str, *arguments: str, **variables: str) -> str:
-        environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1", **variables}
-        command = [sys.executable, "-c", code, *arguments]
-        return subprocess.check_output(command, env=environment, text=True)
+    def python(code: str) -> str:
+        environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+        return subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
 
-    with release() as variables:
-        python(WARM_UP, **variables)
-        names, *before = json.loads(python(REPRODUCE, **variables))
     python(WARM_UP)
-    _, *now = json.loads(python(REPRODUCE, *names))
-    per_megabyte = 1e6 if sys.platform == "darwin" else 1e3
-    print_table(
-        [f"`reproduce`, {len(names)} claims", "processor s", "MB", f"beside {RELEASE}"],
-        [
-            [name, f"{time:.0f}", f"{peak / per_megabyte:.0f}", f"{time / before[0]:.2f}"]
-            for name, (time, peak) in {RELEASE: before, "now": now}.items()
-        ],
-    )
+    claims, imported, time, peak = json.loads(python(REPRODUCE))
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
+    row = [claims, f"{time:.0f}", f"{time / imported:.0f}", f"{megabytes:.0f}"]
+    print_table(["claims", "processor s", "imports", "MB"], [row])
 
 
 if __name__ == "__main__":

@@ -24,16 +24,16 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit, logsumexp, softmax
 
 import miasuite
-from miasuite.comparison.fits.clusters import Clusters, Excess, allow_for
-from miasuite.comparison.fits.estimates import estimate, rescaled
-from miasuite.comparison.fits.loo import rank
-from miasuite.models.exact.reference import exact_marginals
-from miasuite.models.fitting.likelihood import Likelihood
-from miasuite.models.fitting.settings import PARAMETERS, Layout
-from miasuite.models.fitting.trial_file import read_experiment
-from miasuite.models.fitting.views import answer_chances, draw_views
+from miasuite.models.exact.word_posterior import marginals_of
 from miasuite.models.priors import as_prior
-from miasuite.models.world import World
+from miasuite.studies.design.world import World
+from miasuite.studies.fit.clusters import Clusters, Excess, allow_for
+from miasuite.studies.fit.estimates import estimate, rescaled
+from miasuite.studies.fit.likelihood import Likelihood
+from miasuite.studies.fit.loo import rank
+from miasuite.studies.fit.settings import PARAMETERS, TrialColumns
+from miasuite.studies.fit.trial_file import read_experiment
+from miasuite.studies.fit.views import Perceivers, answer_chances, draw_views
 
 WORLD = World(prior="uniform")
 WORDS = WORLD.specification(4)
@@ -68,12 +68,12 @@ def words(rng, items, responses, quirks):
         letters[rng.choice(4, 2, replace=False)] = "_"
         fragments.add("".join(letters))
     shown = sorted(fragments)
-    posteriors = exact_marginals(WORDS, np.stack([WORDS.display(t).values for t in shown])).words
+    posteriors = marginals_of(WORDS, np.stack([WORDS.display(t).values for t in shown])).words
     chances = softmax(np.log(posteriors) + quirks * rng.normal(size=len(WORDS.words)), axis=1)
     counts = rng.multinomial(responses, (1 - LAPSE) * chances + LAPSE / len(WORDS.words))
     rows = [(shown[i], WORDS.words[w], counts[i, w]) for i, w in np.argwhere(counts)]
     table = pd.DataFrame(rows, columns=["display", "response", "count"])
-    experiment = read_experiment(table, WORLD, Layout(count_column="count"))
+    experiment = read_experiment(table, WORLD, TrialColumns(count_column="count"))
     likelihood = Likelihood(experiment, WORLD, as_prior("power:1"))
 
     def log_likelihood(at):
@@ -94,7 +94,7 @@ def choice_pool():
     for item in read_experiment(table, WORLD).items:
         views = draw_views(item.display.observed, expit(rates), planned, 3000, rng)
         right, wrong, _ = answer_chances(
-            WORDS, item, list(item.alternatives), log_prior, known, *views
+            Perceivers.of(WORDS, known, True), item, list(item.alternatives), log_prior, *views
         )
         splines.append(RectBivariateSpline(exponents, rates, np.log(right / wrong)[:, 0]))
     return table.drop(columns="response"), splines
@@ -165,7 +165,7 @@ def resampled(simulated, names, rng):
 def stand_in(simulated, rng):
     """For `power`: the estimates and its lead over `uniform`, over items and as if trials were
     independent."""
-    experiment = read_experiment(simulated.table, WORLD, Layout(**simulated.layout))
+    experiment = read_experiment(simulated.table, WORLD, TrialColumns(**simulated.layout))
     clusters, kind = Clusters.of(experiment), experiment.row_of_trial
     by_item, by_trial = {}, {}
     for prior, names in (("uniform", simulated.names[1:]), ("power", simulated.names)):

@@ -15,13 +15,13 @@ import numpy as np
 from common import ROOT, print_table
 
 import miasuite
-from miasuite.comparison.audit.faults import with_rare_replayed
 from miasuite.comparison.judge.protocols import Law
 from miasuite.comparison.judge.verdict import judge
+from miasuite.models.backend import without_c_compiler
 from miasuite.models.draws import NamedDraws
 from miasuite.models.exact.factor_law import FactorLaw
-from miasuite.models.exact.factors import without_c_compiler
 from miasuite.models.exact.tables import Factor, Variable, split_states
+from miasuite.studies.audit.faults import with_rare_replayed
 
 DRAWS, TOLERANCE = 100_000, 0.001
 EXAMPLES = runpy.run_path(str(ROOT / "examples" / "networks.py"))

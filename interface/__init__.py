@@ -4,6 +4,17 @@ The stub beside this file lists the public names. Each is imported when first us
 `miasuite --help` does not wait for PyMC.
 """
 
+from miasuite.support import presenting as _presenting
+
+
+def _showing() -> object:
+    from miasuite.reports import showing
+
+    return showing
+
+
+_presenting.Summarised._presenter = _showing
+
 
 def __getattr__(name: str) -> object:
     return _attach()[name] if name == "__all__" else _attach()["__getattr__"](name)

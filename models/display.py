@@ -32,7 +32,7 @@ class Display(Plotted):
             raise InputError(f"a display is text such as 'WOR[RK]', not {text!r}")
         text = fold_case(text.strip())
         if re.search(r"\s\d", text):
-            raise InputError("only sample, settle, trace, validate and run take stages, as text")
+            raise InputError(f"{text[:80]!r} has stages, and one display is needed here")
         items = _ITEM.findall(text)
         try:
             rows = [_features(item, font) for item in items[: MAX_LENGTH + 1]]
@@ -53,6 +53,11 @@ class Display(Plotted):
     @property
     def length(self) -> int:
         return len(self.values)
+
+    @property
+    def stages(self) -> tuple[tuple["Display", None]]:
+        """As `Stimulus.stages`, so that one sampler can serve both: a stage with no set cycles."""
+        return ((self, None),)
 
     @property
     def observed(self) -> Bools:

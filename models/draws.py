@@ -1,12 +1,10 @@
-"""Draws of the joint state, and what it means to be a sampler."""
+"""Draws of the joint state."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 
-from miasuite.models.display import Display
-from miasuite.models.specification import Specification
 from miasuite.support.arrays import Floats, Ints
 from miasuite.support.errors import InputError
 from miasuite.support.presenting import Summarised
@@ -107,5 +105,10 @@ class Draws(Summarised):
             raise InputError(f"these draws hold {self.tested} only, and both are needed here")
         return self.words, self.letters
 
-
-Sampler = Callable[[Specification, Display, int, np.random.Generator], Draws]
+    def responses(self) -> tuple[Ints, Ints]:
+        """Words and letters, for work that takes each draw for a trial's answer."""
+        if self.log_weight is not None:
+            raise InputError(
+                "a weighted draw is no trial's answer; `validate` judges weighted ones"
+            )
+        return self.joint()

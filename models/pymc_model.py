@@ -9,7 +9,7 @@ import pytensor.tensor as pt
 from miasuite.models.display import Display
 from miasuite.models.noise import feature_noise, letter_noise
 from miasuite.models.specification import Specification
-from miasuite.support.arrays import Floats, Ints
+from miasuite.support.arrays import Floats
 
 # An unobserved feature is a coin flip whatever the letter, so it favours no letter.
 UNOBSERVED_PROBABILITY = 0.5
@@ -26,7 +26,7 @@ def pymc_model(specification: Specification, display: str | Display | None = Non
         "feature": specification.font.features,
     }
     with pm.Model(coords=coords) as model:
-        spelling = pt.constant(spelling_rows(specification))
+        spelling = pt.constant(specification.spelling_rows)
         p_letter = pt.constant(letter_probabilities(specification))
         p_feature = pt.constant(feature_probabilities(specification))
         values, observed = None, pt.constant(True)
@@ -51,15 +51,6 @@ def letter_probabilities(specification: Specification) -> Floats:
     return np.asarray(
         letter_noise(specification.letter_reliability, len(specification.font.letters))
     )
-
-
-def spelling_rows(specification: Specification) -> Ints:
-    """The row of `letter_probabilities` for each (unit in the word pool, position)."""
-    rows = np.full(
-        (len(specification.words), specification.length), len(specification.font.letters)
-    )
-    rows[: len(specification.spellings)] = specification.spellings
-    return rows
 
 
 def feature_probabilities(specification: Specification) -> Floats:

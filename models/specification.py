@@ -1,7 +1,7 @@
 """The one frozen description of the world, read by the PyMC model and the network alike."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Generic, TypedDict, TypeVar
@@ -11,8 +11,9 @@ import numpy as np
 from miasuite.models.display import Display
 from miasuite.models.font import RUMELHART_SIPLE, Font
 from miasuite.models.lexicon import Lexicon
+from miasuite.models.model import STANDARD_MODEL, Model
 from miasuite.models.priors import Prior, as_prior
-from miasuite.models.user_model import UserModel
+from miasuite.models.stimulus import Stimulus, StimulusLike
 from miasuite.support import limits
 from miasuite.support.arrays import Floats, Ints, frozen
 from miasuite.support.errors import InputError, number_within, open_probability
@@ -31,7 +32,7 @@ class Specification(Summarised):
     The word pool has a unit for each word and, when `nonword_probability` is above 0, a last one
     for the paper's "other cause". Two specifications are equal when all their numbers are.
 
-    With a user's `model`, that is the ground truth, and is built from the rest.
+    The `model` is the ground truth, and is built from the rest.
 
     A field declared with `option` reaches every command, the sweep and the saved record.
     """
@@ -67,10 +68,11 @@ class Specification(Summarised):
         "The target is the posterior to the power 1/T.",
         lambda t: number_within("the temperature", t, *limits.TEMPERATURES),
     )
-    model: UserModel | None = field(default=None, kw_only=True)
+    model: Model = field(default=STANDARD_MODEL, kw_only=True)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "prior", as_prior(self.prior))
+        object.__setattr__(self, "model", Model.of(self.model))
         check_parameters(self.parameters)
         weights = len(self.words) * self.length * len(self.font.letters)
         if weights > limits.MAX_WEIGHTS:
@@ -90,16 +92,10 @@ class Specification(Summarised):
     def parameters(self) -> dict[str, float]:
         return {each.name: getattr(self, each.name) for each in PARAMETERS}
 
-    @property
-    def plain(self) -> "Specification":
-        """Without the user's model."""
-        return self if self.model is None else replace(self, model=None)
-
-    def standard_only(self, what: str) -> "Specification":
-        """For work that knows only the standard model, and must not ignore another in silence."""
-        if self.model is not None:
-            raise InputError(f"{what} is built for the standard model, not for {self.model.name}")
-        return self
+    @cached_property
+    def standard(self) -> "Specification":
+        """The same under the standard model."""
+        return self if self.model.is_standard else replace(self, model=STANDARD_MODEL)
 
     @property
     def length(self) -> int:
@@ -121,6 +117,13 @@ class Specification(Summarised):
         return frozen(np.array(letters, dtype=np.int64).reshape(-1, self.length))
 
     @cached_property
+    def spelling_rows(self) -> Ints:
+        """As `spellings`, for every unit of the word pool. The non-word has a letter past the last."""
+        rows = np.full((len(self.words), self.length), len(self.font.letters))
+        rows[: len(self.spellings)] = self.spellings
+        return frozen(rows)
+
+    @cached_property
     def log_prior(self) -> Floats:
         """log p(w) for each unit in the word pool; −inf where the prior rules a word out."""
         weights = self.prior.log_weights(self.lexicon)
@@ -135,7 +138,7 @@ class Specification(Summarised):
     def display(self, display: str | Display) -> Display:
         """Parse a display in this font, and check that it fits the lexicon."""
         if not isinstance(display, Display):
-            display = Display.parse(display, self.font)
+            display = Display.parse(getattr(display, "text", display), self.font)
         if display.values.shape != (self.length, len(self.font.features)):
             raise InputError(
                 f"display {display.text!r} has {display.length} positions of "
@@ -143,6 +146,17 @@ class Specification(Summarised):
                 f"{len(self.font.features)}"
             )
         return display
+
+    def stimulus(self, given: StimulusLike) -> Stimulus:
+        """Parse a display or stages in this font, and check that they fit the lexicon."""
+        stimulus = Stimulus.of(given, self.font)
+        self.display(stimulus.last)
+        return stimulus
+
+    def with_log_prior(self, log_prior: Floats) -> "Specification":
+        """The same under other log weights for the words. An entry for the non-word is ignored."""
+        weights = partial(_given, log_prior[: len(self.lexicon.words)])
+        return replace(self, prior=Prior(self.prior.name, weights))
 
     def spell(self, letters: Ints) -> str:
         """The string of one row of letter indices."""
@@ -160,7 +174,7 @@ class Specification(Summarised):
             "font": self.font.name,
             "font_digest": _digest(self.font.matrix),
             **self.parameters,
-            **({} if self.model is None else self.model.describe()),
+            **self.model.describe(),
         }
 
     @cached_property
@@ -200,3 +214,16 @@ def check_parameters(values: Mapping[str, Any]) -> None:
 
 def _digest(array: Any) -> str:
     return hashlib.sha256(array.tobytes()).hexdigest()[:16]
+
+
+def _given(log_weights: Floats, _: Lexicon) -> Floats:
+    return log_weights
+
+
+def labelled(
+    specification: Specification, words: Floats, letters: Iterable[Floats]
+) -> tuple[dict[str, float], list[dict[str, float]]]:
+    """Probabilities by label: the words', likeliest first, and the letters' at each position."""
+    pairs = sorted(zip(specification.words, words.tolist(), strict=True), key=lambda pair: -pair[1])
+    alphabet = specification.font.letters
+    return dict(pairs), [dict(zip(alphabet, row.tolist(), strict=True)) for row in letters]

@@ -17,7 +17,7 @@ from miasuite.support.arrays import Floats, Ints
 
 OFF = -1
 # A unit that is this far behind, over T, is never chosen.
-_NEVER = 1000.0
+NEVER = 1000.0
 
 
 class Weights(NamedTuple):
@@ -31,13 +31,17 @@ class Weights(NamedTuple):
 class PoolNetwork:
     """`inputs` has each pool's weights. A cycle updates the pools in order.
 
-    A trial starts with every pool off, and first updates the pools `start`.
+    A trial starts with every pool off, and first updates the pools `start`. `constant` is the part
+    of the goodness that no state changes. With `views`, each trial sees one of that many displays:
+    one more pool, after those of `sizes`, is clamped to its number.
     """
 
     sizes: tuple[int, ...]
     inputs: tuple[tuple[Weights, ...], ...]
     start: tuple[int, ...]
     temperature: float = 1.0
+    constant: float = 0.0
+    views: int = 0
 
     @classmethod
     def of(
@@ -53,27 +57,44 @@ class PoolNetwork:
         possible. A trial that starts in an impossible state can then find its way out.
         """
         finite = [table[table > -np.inf] for scope, table in factors if scope]
-        penalty = _NEVER * temperature + sum(float(np.ptp(each)) for each in finite)
+        penalty = NEVER * temperature + sum(float(np.ptp(each)) for each in finite)
         inputs: list[list[Weights]] = [[] for _ in sizes]
         for scope, table in factors:
             floored = np.maximum(table, np.max(table) - penalty)
             for axis, pool in enumerate(scope):
                 senders = scope[:axis] + scope[axis + 1 :]
                 inputs[pool].append(Weights(senders, np.moveaxis(floored, axis, -1)))
-        return cls(tuple(sizes), tuple(map(tuple, inputs)), tuple(start), temperature)
+        constant = sum(float(table) for scope, table in factors if not scope)
+        return cls(tuple(sizes), tuple(map(tuple, inputs)), tuple(start), temperature, constant)
 
     @classmethod
     def of_words(cls, network: Network, bottom_up: Floats) -> "PoolNetwork":
-        """The MIA network on one display, whatever its weights: the word, then the letters."""
+        """The MIA network, whatever its weights: the word, then the letters.
+
+        `bottom_up` has the shape (position, letter), or (view, position, letter).
+        """
         length, alphabet, words = network.letter_word.shape
+        views = len(bottom_up) if bottom_up.ndim == 3 else 0
         upward = [Weights((1 + p,), table) for p, table in enumerate(network.letter_word)]
         letters = [
-            (Weights((), features), Weights((0,), network.feedback * table.T))
-            for features, table in zip(bottom_up, network.letter_word, strict=True)
+            (
+                Weights((1 + length,) if views else (), bottom_up[..., p, :]),
+                Weights((0,), network.feedback * table.T),
+            )
+            for p, table in enumerate(network.letter_word)
         ]
         inputs = ((Weights((), network.word_bias), *upward), *letters)
         start = tuple(range(1, 1 + length))
-        return cls((words, *[alphabet] * length), inputs, start, network.temperature)
+        return cls((words, *[alphabet] * length), inputs, start, network.temperature, views=views)
+
+    def goodness(self, states: Ints) -> Floats:
+        """Eq. 9 for each state. A factor is counted once, at the last of its pools."""
+        total = np.full(len(states), self.constant, dtype=float)
+        for pool, own in enumerate(self.inputs):
+            for senders, table in own:
+                if max(senders, default=-1) < pool:
+                    total += table[tuple(states[:, each] for each in (*senders, pool))]
+        return total
 
     def net_input(self, pool: int, states: Ints) -> Floats:
         """Shape (trial, unit). A factor with a pool that is still off adds nothing."""

@@ -1,12 +1,14 @@
 """Running a network for draws: independent trials or long chains, on either engine."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import numpy as np
 
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
+from miasuite.models.stimulus import Shown
 from miasuite.network import pools
 from miasuite.network.engine.pool_runner import run_compiled_pools
 from miasuite.network.engine.runner import run_compiled, supports
@@ -21,7 +23,7 @@ from miasuite.support.progress import progress
 
 # Net inputs that the plain engine holds at once: about what fits in the processor's cache.
 _PLAIN_BATCH = 80_000
-# Laying a display out as pools costs about this many plain cycles, and five copies of the weights.
+# Laying a network out as pools costs about this many plain cycles, and five copies of the weights.
 _POOLS_SET_UP, _MOST_POOL_WEIGHTS = 200, 20_000_000
 
 
@@ -44,6 +46,42 @@ def run_trials(
     values = display.values[None] if isinstance(display, Display) else display
     schedule = Schedule(values, runs_each=trials, skip=cycles - 1, keep=1, start=start)
     return Draws(*run_schedule(network, schedule, rng, engine, threads))
+
+
+def stage_ends(
+    network: Network,
+    stages: Shown,
+    trials: int,
+    rng: np.random.Generator,
+    *,
+    engine: str = "compiled",
+    threads: int | None = None,
+) -> Iterator[Draws]:
+    """The states of `trials` independent trials, or that many a stacked display, stage by stage.
+
+    Steps 1-2 read the first stage, and each letter update reads the features of its own. All that
+    one cycle hands to the next is its letters, so a stage starts from the letters of the last.
+    """
+    letters = None
+    for display, cycles in stages:
+        draws = run_trials(
+            network, display, trials, cycles, rng, engine=engine, threads=threads, start=letters
+        )
+        letters = draws.letters
+        yield draws
+
+
+def run_stages(
+    network: Network,
+    stages: Shown,
+    trials: int,
+    rng: np.random.Generator,
+    *,
+    engine: str = "compiled",
+    threads: int | None = None,
+) -> Draws:
+    """The last of `stage_ends`: each trial's state after its last cycle."""
+    return deque(stage_ends(network, stages, trials, rng, engine=engine, threads=threads), 1)[0]
 
 
 def run_chains(
@@ -126,8 +164,8 @@ def run_schedule(
 
 
 def _pays_for_pools(network: Network, schedule: Schedule) -> bool:
-    cycles_each = schedule.runs_each * schedule.cycles
-    return cycles_each >= _POOLS_SET_UP and network.letter_word.size <= _MOST_POOL_WEIGHTS
+    cycles = schedule.runs * schedule.cycles
+    return cycles >= _POOLS_SET_UP and network.letter_word.size <= _MOST_POOL_WEIGHTS
 
 
 def _run_as_pools(
@@ -139,14 +177,13 @@ def _run_as_pools(
     letters: Ints,
     advance: Callable[[float], None],
 ) -> None:
-    states = np.empty((schedule.runs_each, schedule.keep, 1 + letters.shape[-1]), dtype=np.int32)
-    for shown, values in enumerate(schedule.values):
-        batch = slice(shown * schedule.runs_each, (shown + 1) * schedule.runs_each)
-        # A cycle chooses the word first, so any will do to start from.
-        start = None if schedule.start is None else np.insert(schedule.start[batch], 0, 0, axis=1)
-        as_pools = PoolNetwork.of_words(network, network.bottom_up(values))
-        run_compiled_pools(as_pools, schedule.skip, start, rng, threads, states, advance)
-        words[batch], letters[batch] = states[..., 0], states[..., 1:]
+    states = np.empty((*words.shape, 1 + letters.shape[-1]), dtype=np.int32)
+    # A cycle chooses the word first, so any will do to start from.
+    start = None if schedule.start is None else np.insert(schedule.start, 0, 0, axis=1)
+    values = schedule.values if len(schedule.values) > 1 else schedule.values[0]
+    as_pools = PoolNetwork.of_words(network, network.bottom_up(values))
+    run_compiled_pools(as_pools, schedule.skip, start, rng, threads, states, advance)
+    words[:], letters[:] = states[..., 0], states[..., 1:]
 
 
 def _run_plain(

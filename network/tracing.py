@@ -1,20 +1,15 @@
 """One trial of the plain network, with every pool's update written down."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from miasuite.models.display import Display
-from miasuite.models.specification import Specification
-from miasuite.network.mia import first_letters, settle
+from miasuite.models.stimulus import Stimulus
 from miasuite.network.pools import OFF, PoolNetwork, update
 from miasuite.network.units import softmax
-from miasuite.network.weights import Network
-from miasuite.support.arrays import Floats, Ints
+from miasuite.support.arrays import Floats
 from miasuite.support.output import Headed
 
 _RIVALS = 3
@@ -35,45 +30,19 @@ class Update:
 
 
 def trace_trial(
-    specification: Specification,
-    display: Display,
-    cycles: int,
-    rng: np.random.Generator,
-    start: Ints | None = None,
-) -> Iterator[Update]:
-    network, alphabet = Network.from_specification(specification), specification.font.letters
-    bottom_up = network.bottom_up(display.values)
-    choice = partial(_choice, temperature=network.temperature)
-
-    letters = first_letters(network, bottom_up[None], rng) if start is None else start
-    for p, letter in enumerate(letters[0]):
-        yield Update(0, "1-2", f"letter {p + 1}", *choice(alphabet, bottom_up[p], letter))
-    for cycle, state in enumerate(islice(settle(network, bottom_up, rng, letters), cycles), 1):
-        net_input = network.word_net_input(letters)[0]
-        yield Update(cycle, "3-4", "word", *choice(specification.words, net_input, state.words[0]))
-        letters, net_input = state.letters, network.letter_net_input(bottom_up, state.words)[0]
-        for p, letter in enumerate(letters[0]):
-            last = p == display.length - 1
-            goodness = float(network.goodness(bottom_up, *state)[0]) if last else None
-            yield Update(
-                cycle, "5-6", f"letter {p + 1}", *choice(alphabet, net_input[p], letter), goodness
-            )
-
-
-def trace_pools(
-    network: PoolNetwork,
+    stages: Sequence[tuple[PoolNetwork, int]],
     pools: Sequence[tuple[str, str, Sequence[str]]],
-    goodness: Callable[[Ints], Floats],
-    cycles: int,
     rng: np.random.Generator,
 ) -> Iterator[Update]:
-    """The same for a user's model. `pools` has each pool's steps, name and labels."""
-    state = np.full((1, len(pools)), OFF)
-    for cycle in range(cycles + 1):
+    """Every update of one trial. `stages` has the network on each display, and its cycles; `pools`
+    has each pool's steps in the paper, its name and its units' labels."""
+    state, first = np.full((1, len(pools)), OFF), stages[0][0]
+    by_cycle = (network for network, cycles in stages for _ in range(cycles))
+    for cycle, network in enumerate([first, *by_cycle]):
         for pool in range(len(pools)) if cycle else network.start:
             net_input, (steps, name, labels) = update(network, pool, state, rng)[0], pools[pool]
             chosen = _choice(labels, net_input, state[0, pool], network.temperature)
-            total = float(goodness(state)[0]) if cycle and pool == len(pools) - 1 else None
+            total = float(network.goodness(state)[0]) if cycle and pool == len(pools) - 1 else None
             yield Update(cycle, steps if cycle else "1-2", name, *chosen, total)
 
 
@@ -102,6 +71,6 @@ class Trace(Headed):
         return pd.DataFrame(self.updates)
 
     @classmethod
-    def of(cls, display: Display, updates: list[Update], record: dict[str, Any]) -> "Trace":
+    def of(cls, stimulus: Stimulus, updates: list[Update], record: dict[str, Any]) -> "Trace":
         word, *others = (each.chosen for each in updates if each.cycle == updates[-1].cycle)
-        return cls(display.text, word, "".join(others[: display.length]), updates, record)
+        return cls(stimulus.text, word, "".join(others[: stimulus.length]), updates, record)

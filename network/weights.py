@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from miasuite.models.display import ABSENT, PRESENT
+from miasuite.models.display import ABSENT, PRESENT, UNOBSERVED
 from miasuite.models.specification import Specification
 from miasuite.support.arrays import Floats, Ints, frozen
 from miasuite.support.errors import InputError, number_within
@@ -50,8 +50,8 @@ class Network(Summarised):
 
     @staticmethod
     def from_specification(specification: Specification) -> "Network":
-        """The network whose biases and weights are the logs of the model's probabilities."""
-        return _network_of(specification.standard_only("the MIA network"))
+        """The paper's network: its weights are the logs of the standard model's probabilities."""
+        return _network_of(specification.standard)
 
     def bottom_up(self, values: Ints) -> Floats:
         """Step 1: each letter's net input from the feature units, shape (..., position, letter).
@@ -79,6 +79,23 @@ class Network(Summarised):
         from_word = self.letter_word[positions, letters, words[:, None]]
         from_features = bottom_up[positions, letters]
         return np.asarray(self.word_bias[words] + (from_word + from_features).sum(axis=1))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PositionalNetwork(Network):
+    """A network whose features have weights of their own at each position.
+
+    `by_position` has the shape (position, feature, value, letter), and `Display.values` indexes its
+    value axis. It takes the place of `feature_letter`.
+    """
+
+    by_position: Floats
+
+    def bottom_up(self, values: Ints) -> Floats:
+        activations = (values[..., None] == (ABSENT, PRESENT, UNOBSERVED)).astype(np.float64)
+        return np.asarray(
+            np.einsum("...pfv,pfvl->...pl", activations, self.by_position, optimize=True)
+        )
 
 
 @lru_cache(maxsize=2)

@@ -3,9 +3,7 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
-from miasuite.comparison.claims.claim import Chart, Series
 from miasuite.reports.drawing import (
     PALETTE,
     figure,
@@ -13,6 +11,7 @@ from miasuite.reports.drawing import (
     log_axis,
     outer_legend,
 )
+from miasuite.studies.claims.claim import Chart, Series
 
 _FORMATS = {"line": "-", "dashed": "--", "dots": "o", "joined": "o-"}
 # Characters of category labels that fit side by side under a chart.
@@ -30,7 +29,7 @@ def draw_chart(chart: Chart) -> Any:
     if chart.bars:
         _categories(axes, chart.series[0].x)
     elif all(np.asarray(series.x).dtype.kind == "i" for series in chart.series):
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.locator_params(axis="x", nbins=6, integer=True)
     for name in chart.log:
         axes.set(**{f"{name}scale": "log"})
         log_axis(getattr(axes, f"{name}axis"))

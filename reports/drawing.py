@@ -1,4 +1,7 @@
-"""The look of every figure, and how one gets into a page."""
+"""The look of every figure, and how one gets into a page.
+
+Matplotlib is imported only when a figure is drawn, so that printing a result does not wait for it.
+"""
 
 import base64
 import io
@@ -9,19 +12,13 @@ from dataclasses import dataclass
 from functools import cached_property, partial, wraps
 from typing import Any, ParamSpec
 
-import matplotlib.rcsetup
-import matplotlib.style
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
-
 # Okabe and Ito's colours, which survive colour blindness and a grey printer.
 REFERENCE, SAMPLER, LAW, FAINT, INK = "#0072B2", "#D55E00", "#009E73", "#C4C9CF", "#1B1F24"
 PALETTE = (REFERENCE, SAMPLER, LAW, "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#8C6D31")
 PALE, FONT_SIZE = "#A9CDE5", 9
 
 _STYLE: Any = {
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": f"cycler(color={list(PALETTE)})",
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
@@ -40,38 +37,43 @@ _STYLE: Any = {
 
 _Arguments = ParamSpec("_Arguments")
 # While a figure is drawn for a user, this gives the axes, from the width and height that it wants.
-lender: ContextVar[Callable[[float, float], Any] | None] = ContextVar("lender", default=None)
+user_axes: ContextVar[Callable[[float, float], Any] | None] = ContextVar("user_axes", default=None)
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def is_lent() -> bool:
+def in_user_axes() -> bool:
     """Whether the axes are a user's, so that the figure around them must be left alone."""
-    return lender.get() is not None
+    return user_axes.get() is not None
 
 
-def canvas(width: float = 4.4, height: float = 3.0) -> Figure:
+def canvas(width: float = 4.4, height: float = 3.0, layout: Any = "constrained") -> Any:
     """An empty figure, in inches. At the default width its text can be read on a phone."""
-    return Figure(figsize=(width, height), layout="constrained")
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), layout=layout)
 
 
 def fitted_axes(height: float = 3.0, width: float = 4.4) -> Any:
     """The axes to draw in: a user's, or those of a new figure that makes room for the labels."""
-    lend = lender.get()
-    return lend(width, height) if lend else canvas(width, height).subplots()
+    given = user_axes.get()
+    return given(width, height) if given else canvas(width, height).subplots()
 
 
 def fixed_axes(
     height: float, left: float, bottom: float, top: float, right: float = 0.1, width: float = 4.4
 ) -> Any:
     """The one axes of a new figure, inside margins in inches. Fitting a layout triples the cost."""
-    if is_lent():
+    if in_user_axes():
         return fitted_axes(height, width)
     inside = (1 - (left + right) / width, 1 - (bottom + top) / height)
-    return Figure(figsize=(width, height)).add_axes((left / width, bottom / height, *inside))
+    return canvas(width, height, None).add_axes((left / width, bottom / height, *inside))
 
 
 def inches(text: str) -> float:
     """The width of a label."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
     return float(text_to_path.get_text_width_height_descent(text, FontProperties(), False)[0] / 72)
 
 
@@ -94,7 +96,7 @@ def outer_legend(
     axes: Any, handles: Sequence[Any], labels: Sequence[str], columns: int, side: str = "upper"
 ) -> None:
     """Where it covers nothing. In a user's axes it goes where their style puts it."""
-    if is_lent():
+    if in_user_axes():
         axes.legend(handles, labels)
     else:
         axes.figure.legend(handles, labels, loc=f"outside {side} center", ncols=columns)
@@ -108,6 +110,8 @@ class Drawing:
 
     def saved_as(self, kind: str) -> bytes:
         """A pdf, svg or png file, in the house style."""
+        import matplotlib.style
+
         buffer = io.BytesIO()
         # From matplotlib's defaults, so that a user's own settings change no report.
         with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():

@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from miasuite.comparison.experiments.results import MAX_CONTRASTED
-from miasuite.comparison.experiments.saved import Experiment
-from miasuite.comparison.experiments.sweep import NETWORK
-from miasuite.models.stages import is_staged
+from miasuite.models.stimulus import is_staged
+from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import PALETTE, Drawing, Figures
 from miasuite.reports.experiment_figures import along_factor, by_group, differences, with_errors
 from miasuite.reports.experiment_opening import opening
@@ -26,9 +24,12 @@ from miasuite.reports.experiment_tables import (
     units_of,
 )
 from miasuite.reports.page import render
+from miasuite.studies.sweep.results import MAX_CONTRASTED
+from miasuite.studies.sweep.saved import Experiment
+from miasuite.studies.sweep.sweep import NETWORK
 
 # What a page can show and still be read. The table of results has everything.
-_PANELS, _GROUPS, _ROWS, _PAIRS = 12, 30, 300, 15
+_PANELS, _GROUPS, _ROWS, _PAIRS, _PRINTED = 12, 30, 300, 15, 40
 
 # Each figure with its caption, and whether anything was left out.
 Captioned = tuple[list[tuple[Drawing, str]], bool]
@@ -117,7 +118,7 @@ def _sweep_figures(experiment: Experiment, summary: Any, measure: str, title: st
     """The factor with the most levels runs along the axis, and the others make the panels."""
     factors, by = swept(experiment), experiment.by
     along = max(reversed(factors), key=lambda factor: summary[factor].nunique())
-    networks = [factor for factor in experiment.layout.factors if factor == NETWORK]
+    networks = [factor for factor in experiment.grouping.factors if factor == NETWORK]
     others = [factor for factor in (*networks, *factors) if factor != along]
     span = _span([with_errors(summary, side, measure) for side in sides_of(summary, measure)])
     panels = _split(summary, _group_names(summary, others, named=True))
@@ -152,3 +153,11 @@ def _split(summary: Any, names: list[str]) -> dict[str, Any]:
     for place, name in enumerate(names):
         places.setdefault(name, []).append(place)
     return {name: summary.iloc[rows] for name, rows in places.items()}
+
+
+def experiment_summary(experiment: Experiment) -> Blocks:
+    subject, findings = opening(experiment)
+    yield "\n".join([f"{subject}:", *(f"  {name}: {each}" for name, each in findings.items())])
+    yield f"Mean ± standard error over {units_of(experiment)} (Monte Carlo standard error)"
+    measure = next(iter(measures_of(experiment.summary).values()))
+    yield Table(*summary_table(experiment, measure), most=_PRINTED)

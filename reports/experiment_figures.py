@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.transforms import offset_copy
 
 from miasuite.reports.drawing import (
     FAINT,
@@ -99,6 +98,8 @@ def along_factor(
         points = axes.errorbar(x, values, errors, fmt=marker, color=colour, ms=size, lw=1)
         handles.append(points)
         # Bars at one level would hide each other, so they stand a few points apart.
+        from matplotlib.transforms import offset_copy
+
         apart = offset_copy(axes.transData, axes.figure, 10 * side * is_scale, units="points")
         for part in points.get_children():
             part.set_transform(apart)

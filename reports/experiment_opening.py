@@ -3,10 +3,6 @@
 import math
 from typing import Any
 
-from miasuite.comparison.experiments.effects import ALL_PAIRS
-from miasuite.comparison.experiments.results import Layout, contrasts_of, summarise
-from miasuite.comparison.experiments.saved import Experiment
-from miasuite.comparison.experiments.sweep import NETWORK
 from miasuite.reports.experiment_tables import (
     interval,
     is_clear,
@@ -18,6 +14,10 @@ from miasuite.reports.experiment_tables import (
     units_of,
     with_series,
 )
+from miasuite.studies.sweep.effects import ALL_PAIRS
+from miasuite.studies.sweep.results import Grouping, contrasts_of, summarise
+from miasuite.studies.sweep.saved import Experiment
+from miasuite.studies.sweep.sweep import NETWORK
 
 
 def opening(experiment: Experiment) -> tuple[str, dict[str, str]]:
@@ -36,11 +36,11 @@ def opening(experiment: Experiment) -> tuple[str, dict[str, str]]:
             title += f" by {key.replace('_', ' ')}"
     if keys[1:]:
         title += f", as a mean over {' and '.join(keys[1:]).replace('_', ' ')}"
-    networks = [key for key in experiment.layout.factors if key == NETWORK]
-    layout = Layout(networks, keys[:1], experiment.paired_by)
-    contrasts = [with_series(experiment, each) for each in contrasts_of(table, layout)]
+    networks = [key for key in experiment.grouping.factors if key == NETWORK]
+    grouping = Grouping(networks, keys[:1], experiment.paired_by)
+    contrasts = [with_series(experiment, each) for each in contrasts_of(table, grouping)]
     findings = {}
-    for name, (side, rows) in series_of(experiment, summarise(table, layout), measure).items():
+    for name, (side, rows) in series_of(experiment, summarise(table, grouping), measure).items():
         column = f"{side}_{measure}"
         rows = rows[rows[column].notna()]
         own = [each for each in contrasts if (each["series"], each["measure"]) == (name, column)]

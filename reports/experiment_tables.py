@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from miasuite.comparison.experiments.effects import ROUNDING
-from miasuite.comparison.experiments.results import SIDES
-from miasuite.comparison.experiments.saved import Experiment
-from miasuite.comparison.experiments.sweep import NETWORK
+from miasuite.studies.sweep.effects import ROUNDING
+from miasuite.studies.sweep.results import SIDES
+from miasuite.studies.sweep.saved import Experiment
+from miasuite.studies.sweep.sweep import NETWORK
 
 _TITLES = {
     "is_word": "Probability that the string is a word",
@@ -31,14 +31,14 @@ def sides_of(summary: Any, measure: str) -> list[str]:
 def swept(experiment: Experiment) -> list[str]:
     """The settings that have several values, other than the network."""
     summary = experiment.summary
-    factors = (each for each in experiment.layout.factors if each in summary and each != NETWORK)
+    factors = (each for each in experiment.grouping.factors if each in summary and each != NETWORK)
     return [factor for factor in factors if summary[factor].nunique() > 1]
 
 
 def series_of(experiment: Experiment, summary: Any, measure: str) -> dict[str, tuple[str, Any]]:
     """The side and the rows of `summary` for the exact result, and for each network, by name."""
     networks = {"network": summary}
-    if NETWORK in experiment.layout.factors:
+    if NETWORK in experiment.grouping.factors:
         networks = dict(list(summary.groupby(NETWORK, sort=False)))
     series = {"exact": ("exact", next(iter(networks.values())))}
     series |= {_apart(name): ("network", rows) for name, rows in networks.items()}

@@ -5,10 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from miasuite.comparison.fits.estimates import shared_draws
-from miasuite.comparison.fits.fit import Fitted, Summary
-from miasuite.comparison.fits.predictive import Check
-from miasuite.comparison.fits.study import Fit
+from miasuite.reports.blocks import Blocks, Caveat, Table
 from miasuite.reports.drawing import (
     FAINT,
     INK,
@@ -27,15 +24,19 @@ from miasuite.reports.fit_tables import (
 )
 from miasuite.reports.page import render
 from miasuite.reports.prior_styles import colours, label, legend
+from miasuite.studies.fit.estimates import shared_draws
+from miasuite.studies.fit.fit import Fitted, Summary
+from miasuite.studies.fit.predictive import Check
+from miasuite.studies.fit.settings import netcdf_names
+from miasuite.studies.fit.study import Fit
 
 
-def fit_report(result: Fit, files: Mapping[str, str]) -> str:
-    """`files` names each prior's NetCDF file."""
+def fit_page(result: Fit) -> str:
     fitted = result._fitted
     return render(
         "fit.html",
         result=result,
-        files=files,
+        files=netcdf_names(fitted),
         experiment=fitted[result.ranking[0]].problem.experiment,
         is_brief=fitted[result.ranking[0]].problem.is_brief,
         ranking=ranking_table(result),
@@ -155,3 +156,20 @@ def _pareto(fitted: Mapping[str, Fitted], colour: Mapping[str, str]) -> Any:
     axes.set(xlabel="trials, from the largest k down", ylabel="Pareto k")
     legend(axes)
     return axes
+
+
+def fit_summary(result: Fit) -> Blocks:
+    yield result.conclusion
+    warnings = [f"Prior {n}: {each}" for n, fit in result.fits.items() for each in fit.warnings]
+    if warnings:
+        yield Caveat("\n".join(warnings))
+    best = result.ranking[:1]
+    tables = (ranking_table(result), parameter_table(result), accuracy_table(result, best))
+    yield from (Table(header, rows) for header, rows in tables if rows)
+
+
+def fit_files(result: Fit) -> dict[str, bytes]:
+    from miasuite.comparison.draws.arviz_adapter import netcdf_bytes
+
+    names = netcdf_names(result._fitted)
+    return {name: netcdf_bytes(result.to_arviz(prior)) for prior, name in names.items()}

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from miasuite.comparison.fits.fit import Summary
 from miasuite.reports.drawing import (
     INK,
     figure,
     fitted_axes,
 )
 from miasuite.reports.prior_styles import label, legend
+from miasuite.studies.fit.fit import Summary
 
 # More rows than this cannot be read in a figure. The table has them all.
 _ROWS = 40

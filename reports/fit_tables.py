@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import astuple
 from typing import Any
 
-from miasuite.comparison.fits.study import Fit
+from miasuite.studies.fit.study import Fit
 
 Rows = tuple[list[str], list[list[Any]]]
 

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from miasuite.comparison.audit.power import Power
+from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.page import render
-
-Table = tuple[list[str], list[list[Any]]]
+from miasuite.studies.audit.power import Power
 
 _CHECKS = {
     "kl": "joint KL",
@@ -22,7 +21,7 @@ _CHECKS = {
 }
 
 
-def record_table(power: Power) -> Table:
+def record_table(power: Power) -> tuple[list[str], list[list[Any]]]:
     header = ["sampler", "display", "KL", "mismatch", "match", *_CHECKS.values(), "calibration"]
     calibration = {True: "fails", False: "passes", None: "not run"}
     return header, [
@@ -37,7 +36,7 @@ def record_table(power: Power) -> Table:
     ]
 
 
-def sensitivity_table(power: Power) -> Table:
+def sensitivity_table(power: Power) -> tuple[list[str], list[list[Any]]]:
     return ["draws", "cells", "smallest KL caught", "exact draws match"], [
         [row.draws, row.cells, row.smallest_kl, _percent(row.exact_matches)]
         for row in power.sensitivity
@@ -52,3 +51,10 @@ def power_page(power: Power) -> str:
 
 def _percent(share: float) -> str:
     return f"{100 * share:.1f}".removesuffix(".0") + "%"
+
+
+def power_summary(power: Power) -> Blocks:
+    settings = power.provenance["settings"]
+    yield Table(*record_table(power), brief=5, whole=True)
+    yield f"Shares of {settings['repeats']:,} repeats of {settings['trials']:,} draws."
+    yield Table(*sensitivity_table(power))

@@ -1,9 +1,9 @@
 """The tables and sentences of `priors`, for the terminal and the report alike."""
 
-from miasuite.comparison.priors.contrasts import Outcome
-from miasuite.comparison.priors.predictive import Accuracy
-from miasuite.comparison.priors.sensitivity import Sensitivity
 from miasuite.reports.fit_tables import Rows
+from miasuite.studies.priors.contrasts import Outcome
+from miasuite.studies.priors.predictive import Accuracy
+from miasuite.studies.priors.sensitivity import Sensitivity
 
 
 def outcome_table(results: list[Outcome], compares: str) -> Rows:

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from miasuite.comparison.priors.contrasts import Contrast
-from miasuite.comparison.priors.sensitivity import Sensitivity
-from miasuite.comparison.priors.study import PriorStudy
+from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import (
     FAINT,
     INK,
@@ -16,7 +14,7 @@ from miasuite.reports.drawing import (
     canvas,
     figure,
     fitted_axes,
-    is_lent,
+    in_user_axes,
 )
 from miasuite.reports.page import render
 from miasuite.reports.prior_styles import colours, label, legend
@@ -25,13 +23,17 @@ from miasuite.reports.prior_tables import (
     flip_sentence,
     outcome_table,
 )
+from miasuite.studies.priors.contrasts import Contrast
+from miasuite.studies.priors.sensitivity import Sensitivity
+from miasuite.studies.priors.study import PriorStudy
+from miasuite.support.output import to_csv
 
 # Figures take a second a display, so a long list gets them for its first displays only.
 MAX_ILLUSTRATED = 30
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 
 
-def priors_report(study: PriorStudy) -> str:
+def priors_page(study: PriorStudy) -> str:
     colour = colours(study.priors)
     lengths = dict.fromkeys(row.length for row in study.accuracy)
     rules = dict.fromkeys(row.rule for row in study.accuracy)
@@ -105,7 +107,7 @@ def _bars(posteriors: Mapping[str, Mapping[str, float]], colour: Mapping[str, st
 @figure
 def _curve(sensitivity: Sensitivity) -> Any:
     """A user's axes get the upper panel, the words, alone."""
-    if is_lent():
+    if in_user_axes():
         words = lowest = fitted_axes()
     else:
         words, lowest = canvas(height=3.6).subplots(2, sharex=True, height_ratios=(2.2, 1))
@@ -122,3 +124,19 @@ def _curve(sensitivity: Sensitivity) -> Any:
     lowest.set_xlabel("exponent (0 is uniform, 1 is frequency)")
     legend(words)
     return words
+
+
+def priors_summary(study: PriorStudy) -> Blocks:
+    yield study.conclusion
+    yield Table(*outcome_table(study.results, study.compares))
+    yield f"KL and Bayes factors are against {study.priors[0]}."
+    for contrast in study.displays:
+        if contrast.sensitivity:
+            yield f"{contrast.display}: {flip_sentence(contrast.sensitivity)}"
+    for length in dict.fromkeys(row.length for row in study.accuracy):
+        yield f"Correct reports of the best word, on simulated {length}-letter displays:"
+        yield Table(*accuracy_table(study.accuracy, length, "best word"))
+
+
+def priors_files(study: PriorStudy) -> dict[str, bytes]:
+    return {"table.csv": to_csv(study.to_frame()).encode()}

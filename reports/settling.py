@@ -1,20 +1,25 @@
-"""The page of `settle`. Every number is written out here, and the page's script only shows it."""
+"""What `settle` shows. Every number of its page is written out here, and the script only shows it."""
 
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
-from miasuite.comparison.settling.curve import Settlement
-from miasuite.comparison.settling.frames import Frames, Pool
-from miasuite.models.specification import Specification
+from miasuite.comparison.settling.curve import Curve, Settlement
+from miasuite.comparison.settling.frames import Pool
+from miasuite.models.stimulus import is_staged
+from miasuite.reports.blocks import Blocks, Table
+from miasuite.reports.drawing import Figures
 from miasuite.reports.page import count, number, render
 from miasuite.reports.stimulus import stimulus
+from miasuite.reports.validation_figures import settling_figure
 
-_TICKS, _LEAST_KL = 5, 1e-6
+_TICKS, _LEAST_KL, _FIRST = 5, 1e-6, 5
 
 
-def settling_page(result: Settlement, frames: Frames, specification: Specification) -> str:
-    total = len(frames.cycles)
+def settlement_page(result: Settlement) -> str:
+    frames = result._frames
+    assert frames is not None
+    total, specification = len(frames.cycles), frames.specification
     places = [round((frame + 0.5) / total, 4) for frame in range(total)]
     distances = [result.total_variation[cycle - 1] for cycle in frames.cycles]
     stimuli = {each.text: each for each in frames.displays}
@@ -76,3 +81,46 @@ def _steps(heights: Iterable[float]) -> str:
     """An SVG path that holds each height for one unit of width."""
     runs = [(height, len(list(run))) for height, run in groupby(heights)]
     return f"M0 {runs[0][0]}" + "".join(f"V{height}h{width}" for height, width in runs)
+
+
+def settlement_figures(result: Settlement) -> Figures:
+    cycles = list(range(1, len(result.kl) + 1))
+    curve = Curve(cycles, result.kl, result.total_variation, result.error_bound)
+    return {"settling": settling_figure(curve, result.provenance["settings"]["tolerance"], None)}
+
+
+def settlement_summary(result: Settlement) -> Blocks:
+    yield from _of_stages(result) if is_staged(result.display) else _of_steady_display(result)
+    yield f"The computed law is within {result.error_bound:.1g} of the true one in total variation."
+
+
+def _of_steady_display(result: Settlement) -> Blocks:
+    last = len(result.kl)
+    round_numbers = {step * 10**power for power in range(6) for step in (1, 2, 5)}
+    shown = sorted(t for t in {*range(1, 6), *round_numbers, last} if t <= last)
+    rows = [(t, result.kl[t - 1], result.total_variation[t - 1]) for t in shown]
+    yield Table(["cycle", "KL (nats)", "total variation"], rows, whole=True)
+    tolerance = result.provenance["settings"]["tolerance"]
+    goal = f"KL falls to {tolerance / 10:g}, a tenth of the tolerance,"
+    if result.cycles_needed is None:
+        yield f"No cycle within reach was found at which {goal[:-1]}."
+    else:
+        yield f"{goal} at cycle {result.cycles_needed:,}."
+
+
+def _of_stages(result: Settlement) -> Blocks:
+    """The first cycles of each stage, and its last."""
+    rows = list(
+        zip(
+            range(1, len(result.kl) + 1),
+            result.shown,
+            result.kl,
+            result.total_variation,
+            strict=True,
+        )
+    )
+    stages = [list(stage) for _, stage in groupby(rows, key=lambda row: row[1])]
+    kept = [row for stage in stages for row in stage[:_FIRST] + stage[_FIRST:][-1:]]
+    yield Table(["cycle", "shown", "KL (nats)", "total variation"], kept)
+    likeliest = ", ".join(f"{word} {p:.3g}" for word, p in islice(result.words.items(), _FIRST))
+    yield f"Distances are to the posterior of what is shown. The trial ends on {likeliest}."

@@ -3,11 +3,13 @@
 from math import ceil, sqrt
 from typing import Any
 
+import numpy as np
 from markupsafe import Markup
 
 from miasuite.models.display import ABSENT, PRESENT, UNOBSERVED, Display
 from miasuite.models.font import Font, Segment
-from miasuite.models.stages import StagedDisplay
+from miasuite.models.stimulus import Stimulus
+from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import FAINT, INK, SAMPLER, Figures, figure, fitted_axes
 from miasuite.reports.page import render
 
@@ -20,23 +22,37 @@ _STROKES: dict[str, dict[str, Any]] = {
 }
 
 
-def stimulus(display: Display, font: Font) -> Markup:
-    """Inline SVG. Present features are drawn last, so that they lie on top."""
-    if isinstance(display, StagedDisplay):
-        return Markup("").join(stimulus(stage.display, font) for stage in display.stages.parts)
-    lines = _lines(display, font)
-    width, height = display.length * (_WIDTH + _GAP), _HEIGHT + _GAP
-    return Markup(
-        render("stimulus.html", text=display.text, lines=lines, width=width, height=height)
+def stimulus(shown: Display | Stimulus, font: Font) -> Markup:
+    """Inline SVG for each stage. Present features are drawn last, so that they lie on top."""
+    size = {"width": shown.length * (_WIDTH + _GAP), "height": _HEIGHT + _GAP}
+    pictures = (
+        render("stimulus.html", text=display.text, lines=_lines(display, font), **size)
+        for display, _ in shown.stages
     )
+    return Markup("".join(pictures))
+
+
+def stimulus_summary(shown: Stimulus) -> Blocks:
+    yield repr(shown.text)
+    yield Table(["shown", "cycles"], [(each.text, cycles) for each, cycles in shown.stages])
+
+
+def stimulus_figures(shown: Stimulus) -> Figures:
+    return {
+        f"stage {n}": display_figure(each, each._font) for n, each in enumerate(shown.displays, 1)
+    }
+
+
+def display_summary(display: Display) -> Blocks:
+    yield repr(display.text)
+    counts = np.sum((display.present, display.absent, ~display.observed), axis=2).T.tolist()
+    header = ["position", "features present", "absent", "unobserved"]
+    yield Table(header, [[position, *row] for position, row in enumerate(counts, 1)])
 
 
 def display_figures(display: Display) -> Figures:
     """One made from bare values has no font, and is drawn as a grid."""
-    if not isinstance(display, StagedDisplay):
-        return {"display": display_figure(display, display._font)}
-    stages = enumerate(display.stages.parts, 1)
-    return {f"stage {n}": display_figure(shown, shown._font) for n, (shown, _) in stages}
+    return {"display": display_figure(display, display._font)}
 
 
 @figure

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from markupsafe import Markup
 
-from miasuite.comparison.settling.curve import CUSTOMARY_CYCLES, Curve, Settlement
+from miasuite.comparison.settling.curve import CUSTOMARY_CYCLES
+from miasuite.comparison.validation.explanation import percent
 from miasuite.comparison.validation.result import Findings, ModelVerdict, Result, Validation
-from miasuite.models.exact.model_reference import ModelReference
-from miasuite.models.stages import is_staged
+from miasuite.models.draws import Draws
+from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import Drawing, Figures
 from miasuite.reports.graph import model_graph
 from miasuite.reports.page import render
@@ -20,30 +22,40 @@ from miasuite.reports.validation_figures import (
     settling_figure,
     words_figure,
 )
-from miasuite.support.assistant import aside
+from miasuite.support.assistant import hand_over
 
 _POOLS_SHOWN, _MOST_POOLS = 6, 16
-# For each figure, what gives its image.
-Begun = dict[str, Callable[[], str]]
+# The images of a result's figures that have been begun, by its draws.
+_begun: WeakKeyDictionary[Draws, dict[str, Callable[[], str]]] = WeakKeyDictionary()
 
 
-def begin_figures(result: Result, sampler: str | None) -> Begun:
-    """Those of a result's section, which can be drawn while the next display is judged."""
-    figures = _comparisons(result, _who(sampler))
-    return {name: aside(Drawing.__html__, drawing) for name, drawing in figures.items()}
+def begin_figures(result: Result, sampler: str | None) -> None:
+    """Start on a result's figures, which can be drawn while the next display is judged."""
+    if result._draws not in _begun:
+        figures = _comparisons(result, _who(sampler)).items()
+        _begun[result._draws] = {name: hand_over(Drawing.__html__, each) for name, each in figures}
 
 
-def validation_page(
-    results: Sequence[Result], figures: Sequence[Begun], record: dict[str, Any]
-) -> str:
-    sampler = record["settings"].get("sampler")
-    who, sections = _who(sampler), list(map(_section, results, figures))
-    reference = results[0]._reference
-    graph = ""
-    if isinstance(reference, ModelReference):
-        graph = model_graph(reference.tables.nodes, set().union(*map(_blamed, results)))
+def validation_page(validation: Validation) -> str:
+    return _page(validation.results, validation.provenance)
+
+
+def verdict_page(result: Result) -> str:
+    return _page([result], result._provenance)
+
+
+def _page(results: Sequence[Result], record: dict[str, Any]) -> str:
+    sampler, posterior = record["settings"].get("sampler"), results[0]._reference
+    sections, graph = [_section(each, sampler) for each in results], ""
+    if not posterior.is_standard:
+        graph = model_graph(posterior.tables.nodes, set().union(*map(_blamed, results)))
     return render(
-        "validation.html", sections=sections, record=record, who=who, sampler=sampler, graph=graph
+        "validation.html",
+        sections=sections,
+        record=record,
+        who=_who(sampler),
+        sampler=sampler,
+        graph=graph,
     )
 
 
@@ -68,7 +80,7 @@ def judgement_figures(result: ModelVerdict) -> Figures:
     return marginals | _gaps(result, who, "posterior") | _curve(result)
 
 
-def result_figures(result: Result, who: str = "draws") -> Figures:
+def verdict_figures(result: Result, who: str = "draws") -> Figures:
     reference = result._reference
     return {
         **_comparisons(result, who),
@@ -83,15 +95,9 @@ def validation_figures(validation: Validation) -> Figures:
     figures = {}
     for place, result in enumerate(validation.results, 1):
         title = result.display + (f" ({place})" if shown.count(result.display) > 1 else "")
-        for name, drawing in result_figures(result, who).items():
+        for name, drawing in verdict_figures(result, who).items():
             figures[f"{title} {name}" if len(shown) > 1 else name] = drawing
     return figures
-
-
-def settlement_figures(result: Settlement) -> Figures:
-    cycles = list(range(1, len(result.kl) + 1))
-    curve = Curve(cycles, result.kl, result.total_variation, result.error_bound)
-    return {"settling": settling_figure(curve, result.provenance["settings"]["tolerance"], None)}
 
 
 def _who(sampler: str | None) -> str:
@@ -103,7 +109,7 @@ def _who_drew(result: ModelVerdict) -> str:
 
 
 def _truth(result: Result) -> str:
-    return "exact law" if is_staged(result.display) else "posterior"
+    return "posterior" if result._reference.is_posterior else "exact law"
 
 
 def _blamed(result: Findings) -> set[str]:
@@ -137,7 +143,8 @@ def _comparisons(result: Result, who: str) -> Figures:
     return figures | _gaps(result, who, _truth(result)) | _curve(result)
 
 
-def _section(result: Result, figures: Begun) -> dict[str, Any]:
+def _section(result: Result, sampler: str | None) -> dict[str, Any]:
+    begin_figures(result, sampler)
     curve, gap = result.settling, None
     if curve is not None and CUSTOMARY_CYCLES in curve.cycles:
         place = curve.cycles.index(CUSTOMARY_CYCLES)
@@ -147,8 +154,44 @@ def _section(result: Result, figures: Begun) -> dict[str, Any]:
         "result": result,
         "gap": gap,
         "has_latents": bool(result._draws.latents),
-        "stimulus": stimulus(reference.display, reference.specification.font),
+        "stimulus": stimulus(reference.stimulus, reference.specification.font),
         "truth": _truth(result),
         **dict.fromkeys(("words", "letters", "gaps", "settling")),
-        **{name: Markup(image()) for name, image in figures.items()},
+        **{name: Markup(image()) for name, image in _begun.pop(result._draws).items()},
     }
+
+
+def validation_summary(validation: Validation) -> Blocks:
+    results = validation.results
+    yield Table(
+        ["display", "lexicon", "verdict", "cause", "cycles", "KL", "KL at most"],
+        [
+            (r.display, r.lexicon, r.verdict, r.cause or "", r.cycles, r.kl.estimate, r.kl.upper)
+            for r in results
+        ],
+    )
+    matches = sum(result.verdict == "match" for result in results)
+    yield f"{matches} of {len(results)} match, at a tolerance of {results[0].tolerance:g} nats."
+    for result in results:
+        if result.rests_on != "draws" or len(results) == 1:
+            yield f"{result.display}: {result.explanation} {result.advice}".rstrip()
+
+
+def verdict_summary(result: Findings) -> Blocks:
+    cause, kl = f" ({result.cause})" if result.cause else "", result.kl
+    yield f"{result.subject}: {result.verdict}{cause}"
+    yield result.explanation
+    header = ["tested", "draws", "cycles", "KL", "at least", "at most", "tolerance"]
+    row = (result.tested, result.draws, result.cycles, kl.estimate, kl.lower, kl.upper)
+    yield Table(header, [(*row, result.tolerance)])
+    if result.gaps:
+        yield "What differs most:" + "".join(
+            f"\n  {each.label}: {percent(each.sampler, each.reference)} drawn, "
+            f"{percent(each.reference, each.sampler)} expected"
+            for each in result.gaps
+        )
+    if result.advice:
+        yield result.advice
+
+
+judgement_summary = verdict_summary

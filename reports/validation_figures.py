@@ -7,9 +7,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import rcParams
-from matplotlib.collections import PolyCollection
-from matplotlib.ticker import NullLocator
 
 from miasuite.comparison.settling.curve import CUSTOMARY_CYCLES, Curve
 from miasuite.comparison.validation.details import Marginal, Share
@@ -21,8 +18,8 @@ from miasuite.reports.drawing import (
     SAMPLER,
     figure,
     fixed_axes,
+    in_user_axes,
     inches,
-    is_lent,
     log_axis,
     shortened,
 )
@@ -52,6 +49,8 @@ def _shares(
     )
     top, bottom = rows - 0.35, rows + 0.35
     corners: Any = np.array([(zero, top), (reference, top), (reference, bottom), (zero, bottom)])
+    from matplotlib.collections import PolyCollection
+
     bars = PolyCollection(corners.transpose(2, 0, 1), color=PALE, linewidth=0, label=truth)
     axes.add_collection(bars, autolim=False)
     if shares[0].law is not None:
@@ -61,7 +60,7 @@ def _shares(
 
 
 def _legend(axes: Any) -> None:
-    if is_lent():
+    if in_user_axes():
         axes.legend()
         return
     spacing = {"columnspacing": 1, "handletextpad": 0.4, "handlelength": 1.6, "borderaxespad": 0.2}
@@ -72,13 +71,13 @@ def _decades(axis: Any, low: float, high: float) -> None:
     """At most six ticks, at powers of ten."""
     powers = np.arange(np.floor(np.log10(high)), np.log10(low) - 1e-9, -1)
     axis.set_ticks(10 ** powers[:: -(-len(powers) // 6)])
-    axis.set_minor_locator(NullLocator())
+    axis.set_ticks([], minor=True)
     log_axis(axis)
 
 
 def _finished(axes: Any, left: float, bottom: float) -> Any:
     """Put the axes' labels at these distances in inches, which spares measuring the ticks."""
-    if is_lent():
+    if in_user_axes():
         return axes
     width, height = axes.get_position().size * axes.figure.get_size_inches()
     axes.xaxis.set_label_coords(0.5, -bottom / height)
@@ -150,6 +149,8 @@ def letters_figure(pools: Sequence[Marginal], who: str, truth: str) -> Any:
     _strokes(axes, (ticks, ticks), (bases, bases + 0.25), **frame)
     for label, x, y in zip(labels, left, rows, strict=True):
         axes.text(x - 0.08, y, label, ha="right", va="center")
+    from matplotlib import rcParams
+
     size = rcParams["font.size"] + 1
     for pool, x, top, base in zip(pools, ticks.T, tops, bases, strict=True):
         axes.text(
@@ -158,7 +159,7 @@ def letters_figure(pools: Sequence[Marginal], who: str, truth: str) -> Any:
         for place, tick in zip(x, ("0", "0.5", "1"), strict=True):
             axes.text(place, base + 1, tick, ha="center")
     axes.text(2.2, end - 1.3, "probability", ha="center")
-    if is_lent():  # in a report, the caption says it
+    if in_user_axes():  # in a report, the caption says it
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3)
     return _finished(axes, 0, 0)
 

@@ -11,7 +11,7 @@ import pandas as pd
 from spellchecker import SpellChecker
 
 import miasuite
-from miasuite.comparison.claims.reicher import LETTER, reicher_pairs
+from miasuite.studies.claims.reicher import LETTER, reicher_pairs
 
 PAIRS_A_POSITION = 20
 

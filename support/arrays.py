@@ -23,3 +23,13 @@ def log(values: Any) -> Floats:
     """The natural log, with log 0 = −inf and no warning."""
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(values), dtype=np.float64)
+
+
+# Numbers held at once.
+_CHUNK = 2_000_000
+
+
+def chunks(count: int, width: int) -> list[Ints]:
+    """Indices up to `count`, in parts small enough to hold `width` numbers for each."""
+    step = max(1, _CHUNK // width)
+    return [np.arange(start, min(start + step, count)) for start in range(0, count, step)]

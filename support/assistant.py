@@ -20,7 +20,7 @@ _Value = TypeVar("_Value")
 _assistant: ContextVar[ProcessPoolExecutor | None] = ContextVar("assistant", default=None)
 
 
-def aside(function: Callable[..., _Value], *arguments: Any) -> Callable[[], _Value]:
+def hand_over(function: Callable[..., _Value], *arguments: Any) -> Callable[[], _Value]:
     """Hand the call to the assistant, or make it now if there is none. The result gives its value.
 
     The function and its arguments must pickle, and it must depend on nothing else.

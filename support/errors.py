@@ -2,6 +2,8 @@
 
 import errno
 import math
+from collections.abc import Collection
+from difflib import get_close_matches
 from numbers import Integral, Real
 
 
@@ -55,3 +57,14 @@ def open_probability(name: str, value: object) -> float:
     if not isinstance(value, Real) or math.isnan(value) or not 0 < float(value) < 1:
         raise InputError(f"{name} must be above 0 and below 1, not {value}")
     return float(value)
+
+
+def nearest(name: str, known: Collection[str]) -> str:
+    """The end of a message on an unknown name: the known one that is most like it, or all."""
+    if found := get_close_matches(name, known, 1):
+        return f"did you mean {found[0]!r}?"
+    return f"it has {', '.join(known) or 'none'}"
+
+
+class UnknownKeyword(InputError, TypeError):
+    """A function was given a keyword that it does not have."""

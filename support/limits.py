@@ -24,7 +24,7 @@ MAX_COLUMNS, MAX_VALUES = 10_000, 1_000_000
 MAX_TABLE, MAX_TABLES = 30_000_000, 100_000_000
 # Values worked out for one term, over all its states; and bytes that say what an array depends on.
 MAX_EVALUATED, MAX_TRACED_BYTES = 1_000_000_000, 300_000_000
-MAX_TRIALS = 10_000_000
+MAX_TRIALS, MAX_FIT_TRIALS = 10_000_000, 100_000
 # Draws × the elements of each.
 MAX_DRAWN = 120_000_000
 MAX_CYCLES = 1_000_000

@@ -1,9 +1,11 @@
 """An option, declared once as a dataclass field, for Python and the command line alike."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
+
+from miasuite.support.errors import InputError
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -47,3 +49,20 @@ def spelled_out(options: Iterable[Option]) -> Callable[[_Function], _Function]:
         return function
 
     return decorate
+
+
+def named_numbers(option: str, given: Mapping[Any, Any] | Iterable[str] | None) -> dict[str, Any]:
+    """A mapping from name to number, from one or from texts such as `short=0.85`."""
+    if isinstance(given, Mapping):
+        return {str(name): value for name, value in given.items()}
+    found: dict[str, Any] = {}
+    for text in [given] if isinstance(given, str) else given or ():
+        name, _, number = (part.strip() for part in str(text).rpartition("="))
+        try:
+            value = float(number)
+        except ValueError:
+            name = ""
+        if not name or name in found:
+            raise InputError(f"{option} takes NAME=NUMBER, once for each name, not {text!r}")
+        found[name] = value
+    return found

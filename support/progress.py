@@ -4,7 +4,7 @@ Any work with a known total also times itself, and gives notice if the whole is 
 """
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ from rich.progress import (
 )
 from rich.text import Text
 
-from miasuite.support.forecast import Forecast, Notices
+from miasuite.support.forecast import Announcer, Forecast
 
 _log = logging.getLogger("miasuite").warning
 _recorded: ContextVar[tuple[list[str], ...]] = ContextVar("recorded", default=())
@@ -35,10 +35,10 @@ _MEASURING, _AVERAGING = 2.0, 600.0
 
 @dataclass
 class _Job:
-    """What the outermost block shares with those inside it. A quiet one has no `notices`."""
+    """What the outermost block shares with those inside it. A quiet one has no `announcer`."""
 
     bars: Progress
-    notices: Notices | None
+    announcer: Announcer | None
     series: list[tuple[str, TaskID, Forecast]] = field(default_factory=list)
 
     def foresee(self, label: str, seconds: float, how: str = "{} left, at this rate") -> None:
@@ -47,7 +47,7 @@ class _Job:
         for _, task, forecast in reversed(self.series):
             seconds = forecast.left(now, seconds)
             self.bars.update(task, due=now + seconds)
-        if self.notices and (span := self.notices.news(now, seconds)):
+        if self.announcer and (span := self.announcer.news(now, seconds)):
             _log(f"{self.series[0][0] if self.series else label}: {how.format(span)}")
 
 
@@ -76,14 +76,6 @@ def foresee(label: str, seconds: float) -> None:
     """Give notice that this much work is left, if that makes the whole long and is news."""
     with _joined() as job:
         job.foresee(label, seconds)
-
-
-def guess(label: str, seconds: float) -> None:
-    """Give notice of work that is about to start, if it looks long and nothing was said yet."""
-    job = _job.get()
-    notices = job.notices if job else Notices(monotonic())
-    if notices and (span := notices.first_guess(monotonic(), seconds)):
-        _log(f"{label}: may take {span}, as a first guess")
 
 
 @contextmanager
@@ -123,20 +115,17 @@ def progress(
 
 
 @contextmanager
-def steps(label: str, guesses: Sequence[float] | int) -> Iterator[Callable[[], None]]:
-    """The same for a series of long steps, and it yields the function that ends one.
+def steps(label: str, count: int) -> Iterator[Callable[[], None]]:
+    """Show a bar for a series of like steps, and yield the function that ends one.
 
-    `guesses` holds the seconds that each may take, so that a long series says so before it starts.
-    A number stands for that many steps of which nothing is known but that they are alike.
+    The pace of the work inside the first step gives an estimate for them all.
     """
-    forecast = Forecast(guesses, monotonic())
-    due = None if isinstance(guesses, int) else monotonic() + forecast.total
-    with _joined() as job, _task(job.bars, label, forecast.total, due) as task:
-        if due:
-            guess(label, forecast.total)
+    forecast = Forecast(count, monotonic())
+    with _joined() as job, _task(job.bars, label, count) as task:
 
         def done() -> None:
-            job.bars.advance(task, forecast.end_step(monotonic()))
+            forecast.end_step(monotonic())
+            job.bars.advance(task, 1)
             job.foresee(label, 0.0)
 
         job.series.append((label, task, forecast))
@@ -152,7 +141,7 @@ def _joined() -> Iterator[_Job]:
     with ExitStack() as stack:
         job = _job.get()
         if job is None:
-            job = _Job(_bars(), Notices(monotonic()))
+            job = _Job(_bars(), Announcer(monotonic()))
             if not job.bars.disable:
                 stack.enter_context(job.bars)
             stack.callback(_job.reset, _job.set(job))
@@ -160,10 +149,8 @@ def _joined() -> Iterator[_Job]:
 
 
 @contextmanager
-def _task(
-    bars: Progress, label: str, total: float | None, due: float | None = None
-) -> Iterator[TaskID]:
-    task = bars.add_task(label, total=total, due=due)
+def _task(bars: Progress, label: str, total: float | None) -> Iterator[TaskID]:
+    task = bars.add_task(label, total=total, due=None)
     try:
         yield task
     finally:

@@ -1,9 +1,11 @@
 """Loading and calling a function that the user names. Whatever fails in it is bad input."""
 
+import hashlib
+import inspect
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -115,3 +117,33 @@ class Named:
 def _describe(error: BaseException) -> str:
     first_line = str(error).strip().partition("\n")[0]
     return f"{type(error).__name__}: {first_line}"
+
+
+@dataclass(frozen=True, eq=False)
+class Handed:
+    """A function that was given as an object, with the interface of `Named`.
+
+    Its failures keep their tracebacks, since the caller is Python.
+    """
+
+    function: Any
+    reads: Reads = field(default_factory=Reads, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Handed, (self.function,)
+
+    def running(self) -> AbstractContextManager[None]:
+        return self.reads.watching()
+
+    guarded = running
+
+
+UserCode = Named | Handed
+
+
+def text_digest(code: UserCode) -> str | None:
+    """A digest of the code's file, or of its function's text, where that can be had."""
+    text = code.source if isinstance(code, Named) else None
+    with suppress(OSError, TypeError):
+        text = text or inspect.getsource(code.function).encode()
+    return None if text is None else hashlib.sha256(text).hexdigest()[:16]

@@ -10,20 +10,14 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["support", "models", "network", "comparison", "reports", "interface"]
-TOPICS = [
-    "draws",
-    "judge",
-    "settling",
-    "validation",
-    "claims",
-    "fits",
-    "priors",
-    "experiments",
-    "audit",
-]
+LAYERS = ["support", "models", "network", "comparison", "studies", "reports", "interface"]
+# Within a layer, each may use those before it; but of the studies, only `design` is shared.
+TOPICS = {
+    "comparison": ["draws", "judge", "settling", "validation"],
+    "studies": ["design", "audit", "claims", "fit", "priors", "sweep"],
+}
 # The network may read these alone: two sides that shared their arithmetic would share its mistakes.
-PLAIN_MODULES = {"contingency", "display", "draws", "font", "lexicon", "specification"}
+PLAIN_MODULES = {"contingency", "display", "draws", "font", "lexicon", "specification", "stimulus"}
 
 
 def higher(place):
@@ -50,7 +44,7 @@ def test_imports_run_one_way(layer):
     assert [(file, name) for file, name in ours if not set(name[1:2]) & set(allowed)] == []
 
 
-def test_only_the_showing_of_a_result_reaches_up_by_name():
+def test_nothing_reaches_up_by_name():
     """An import by name escapes the test above."""
     named = {
         (path.relative_to(ROOT).as_posix(), node.value.split(".")[1])
@@ -60,18 +54,27 @@ def test_only_the_showing_of_a_result_reaches_up_by_name():
         if isinstance(node, ast.Constant)
         and str(node.value).startswith(tuple(f"miasuite.{above}" for above in higher(place)))
     }
-    assert named == {("support/presenting.py", "reports")}
+    assert not named
 
 
-@pytest.mark.parametrize("topic", TOPICS)
-def test_imports_run_one_way_within_comparison(topic):
-    assert {path.parent.name for path in ROOT.glob("comparison/*/__init__.py")} == set(TOPICS)
-    used = {
-        name[2]
-        for _, name in imports(f"comparison/{topic}")
-        if name[:2] == ["miasuite", "comparison"]
+@pytest.mark.parametrize(("layer", "topic"), [(k, each) for k in TOPICS for each in TOPICS[k]])
+def test_imports_run_one_way_within_a_layer(layer, topic):
+    topics = TOPICS[layer]
+    assert {path.parent.name for path in ROOT.glob(f"{layer}/*/__init__.py")} == set(topics)
+    used = {name[2] for _, name in imports(f"{layer}/{topic}") if name[:2] == ["miasuite", layer]}
+    place = topics.index(topic)
+    allowed = {topic, "design"} if layer == "studies" else topics[: place + 1]
+    assert used - {"samplers"} <= set(allowed)
+    assert "samplers" not in used or topic == "validation"
+
+
+def test_the_models_read_no_items_and_run_no_nuts():
+    assert {file for file, name in imports("models") if name[1:3] == ["support", "tables"]} == {
+        "priors.py"  # `--prior file:PATH`
     }
-    assert used <= set(TOPICS[: TOPICS.index(topic) + 1])
+    assert not [
+        path for path in (ROOT / "models").rglob("*.py") if "pm.sample(" in path.read_text("utf-8")
+    ]
 
 
 def test_the_judge_depends_on_a_protocol_and_on_no_model():
@@ -86,8 +89,8 @@ def test_the_judge_depends_on_a_protocol_and_on_no_model():
 
 def test_the_interface_defines_no_result():
     trees = [ast.parse(path.read_text("utf-8")) for path in (ROOT / "interface").rglob("*.py")]
-    classes = [node for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
-    assert [node.name for node in classes if not node.name.endswith("Options")] == []
+    names = {node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)}
+    assert names == {"Command", "Output", "SweptOptions"}
 
 
 def test_the_network_reads_only_the_plain_specification():
@@ -99,7 +102,8 @@ def test_the_network_reads_only_the_plain_specification():
 def test_help_and_bad_arguments_import_nothing_heavy(tmp_path):
     script = """
 import sys
-from miasuite.cli import COMMANDS, main
+from miasuite.cli import main
+from miasuite.cli.commands import COMMANDS
 calls = [(["--help"], 0), *(([name, "--help"], 0) for name in COMMANDS)]
 calls += [(line.split(), 2) for line in [
     "validate --trials 0",

@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy import stats
 
-from miasuite import Display, Font, Lexicon, Specification
+from miasuite import Display, Font, Lexicon, Specification, reference
 
 ROOT = Path(__file__).parents[1]
 SMALL_FONT = Font(
@@ -104,3 +104,12 @@ def fits(counts, probabilities):
 def at_most(hits, repeats, rate):
     """Whether that many hits are consistent with a true rate of `rate` or less."""
     return stats.binom.sf(hits - 1, repeats, rate) > 1e-3
+
+
+def problem_of(world, text):
+    specification, stimulus = world.specified(text)
+    return specification, stimulus.last
+
+
+def exact_sampler(specification, display, draws, rng):
+    return reference(specification, display).draw(draws, rng)

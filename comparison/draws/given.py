@@ -11,7 +11,8 @@ from miasuite.comparison.draws import naming
 from miasuite.comparison.draws.decoding import Decoder
 from miasuite.comparison.draws.guesses import check_axes, check_unweighted
 from miasuite.comparison.draws.naming import Columns
-from miasuite.comparison.draws.sources import Arrays, is_netcdf, opened
+from miasuite.comparison.draws.sources import Arrays, opened
+from miasuite.models.display import Display
 from miasuite.models.draws import Draws, NamedDraws
 from miasuite.models.exact.tables import Tables, Variable, word_variables
 from miasuite.models.specification import Specification
@@ -19,8 +20,6 @@ from miasuite.support.arrays import Ints, log
 from miasuite.support.errors import InputError, whole_number
 from miasuite.support.limits import MAX_TRIALS
 from miasuite.support.progress import notice
-
-__all__ = ["Chosen", "Given", "Reading", "as_draws", "is_netcdf", "read_draws", "read_word_draws"]
 
 _MISSING = ("", "na", "nan", "n/a", "#n/a")
 Chosen = str | Iterable[str] | Mapping[str, str] | None
@@ -106,37 +105,39 @@ def read_draws(
     return whole
 
 
+def unknowns_of(specification: Specification, display: Display, in_full: bool = True) -> Tables:
+    """Tables that say what draws of the model may hold. The standard model need not be read."""
+    if specification.model.is_standard:
+        labels = specification.words, specification.font.letters
+        return Tables(word_variables(*labels, specification.length), {})
+    from miasuite.models.exact.word_posterior import posterior_of
+
+    return posterior_of(specification, display, in_full=in_full).tables
+
+
 def read_word_draws(
     given: Any,
     specification: Specification,
+    unknowns: Tables,
     reading: Reading,
     name: str = "the draws",
-    tables: Tables | None = None,
 ) -> Given:
-    """The same for a model of words, whose words and letters may be labels. `tables` are those
-    of a user's model."""
+    """As `read_draws`, for a model of words, whose words and letters may be labels."""
     lexicon, font = specification.lexicon, specification.font
     known = {
         "word": f"among the {lexicon.length}-letter words of the lexicon {lexicon.name}; give the "
         "--lexicon, and any --nonword-probability, that made the draws",
         "letters": f"a letter of the font {font.name}",
     }
-    ours = word_variables(specification.words, font.letters, specification.length)
-    tables = tables or Tables(ours, {})
-    found = read_draws(given, tables.variables, reading, name, known, tables.names)
+    found = read_draws(given, unknowns.variables, reading, name, known, unknowns.names)
     if not found.draws.named.keys() & known:
         raise InputError(f"{name} must hold word, letters or both; `judge` takes any unknowns")
     return found
 
 
-def as_draws(
-    given: Any,
-    specification: Specification,
-    name: str = "the draws",
-    tables: Tables | None = None,
-) -> Draws:
-    """What a sampler returned. Its indices start at 0."""
-    found = read_word_draws(given, specification, Reading(0), name, tables)
+def as_draws(given: Any, specification: Specification, unknowns: Tables, name: str) -> Draws:
+    """What a sampler returned, checked. Its indices start at 0."""
+    found = read_word_draws(given, specification, unknowns, Reading(0), name)
     if unused := [each for each in found.unused if each != "goodness"]:
         notice(f"{name}: not used: {', '.join(unused)}")
     return Draws.of(found.draws)
@@ -158,6 +159,7 @@ def _read(
         indexing = naming.indexing_in(reading.chosen.get(each.name))
         indexing = indexing or ("position" if source.by_position else None)
         elements[each] = columns.take_elements(each, names, indexing)
+    _refuse_long_form(source, columns)
     flat, named = _Flattener(source), {}
     for variable, whole in wholes.items():
         forms = [] if whole is None else [_whole(variable, whole, flat, decoder)]
@@ -205,6 +207,23 @@ def _read(
     is_unsure = reading.index_base is None and not (source.record and source.table is None)
     records = [(source.name, source.record)] if source.record else []
     return Given(draws, used, columns.left, decoder.numbered if is_unsure else set(), records)
+
+
+def _refuse_long_form(source: Arrays, columns: Columns) -> None:
+    """A table with a row for each element would count every draw several times."""
+    if source.table is None:
+        return
+    frame, chain, draw = source.table.frame, columns.find(*naming.CHAIN), columns.find(*naming.DRAW)
+    signs = [f"has a column {each}" for each in columns.strangers if each.endswith("_dim_0")]
+    keys = [each for each in (chain, draw) if each]
+    if draw and (again := frame.duplicated(keys) & (frame[draw] != "")).any():
+        signs.append(f"repeats a {' and '.join(keys)} in row {again.idxmax():,}")
+    if signs:
+        raise InputError(
+            f"{source.name} {signs[0]}, as the long form does, with a row for each element. Give "
+            "one row for each draw, with columns such as x[0] and x[1], and each chain its own "
+            "label in a column chain; or give the xarray data or NetCDF file itself"
+        )
 
 
 def _take_numbers(columns: Columns, numbers: Mapping[str, str]) -> tuple[str | None, str]:

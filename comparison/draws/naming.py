@@ -42,7 +42,7 @@ class Columns:
         """Those that are left, and that the model does not define."""
         return self._free(())
 
-    def take(self, *wanted: str, of_model: bool = False) -> str | None:
+    def find(self, *wanted: str, of_model: bool = False) -> str | None:
         """The first of these names that is there: as it is written, or else as in "Log Q"."""
         for name in wanted:
             free = self._free(wanted if of_model else ())
@@ -50,9 +50,13 @@ class Columns:
             if key in lowered and key_of(f"{name} (2)") in lowered:
                 raise InputError(f"{self.source} has two columns named {name!r}; rename one")
             if key in lowered:
-                self.left.remove(found := name if name in free else free[lowered.index(key)])
-                return found
+                return name if name in free else free[lowered.index(key)]
         return None
+
+    def take(self, *wanted: str, of_model: bool = False) -> str | None:
+        if (found := self.find(*wanted, of_model=of_model)) is not None:
+            self.left.remove(found)
+        return found
 
     def _free(self, names: Sequence[str]) -> list[str]:
         return [each for each in self.left if self._owners.get(each) in (None, *names)]
@@ -65,6 +69,12 @@ class Columns:
         They bear the model's labels, or count from 0 or 1. `indexing` is "label" or "position" if
         it is known which.
         """
+        more = [each for each in self.left if self._owners.get(each) == names[0]]
+        if more and not variable.shape:
+            raise InputError(
+                f"{self.source} has a column {more[0]}, and {variable.name} has no elements; if "
+                "draws stand side by side, put them one under another, with a column chain"
+            )
         written = self._elements(names) if variable.shape else {}
         found = [] if indexing == "position" else _by_label(variable, written)
         if indexing == "label" and not found:

@@ -1,16 +1,14 @@
 """PyMC's own `pm.sample` on the declarative model, as one more sampler to be judged."""
 
 import logging
-from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 
-from miasuite.comparison.draws.given import as_draws
-from miasuite.comparison.draws.samplers import tables_of
+from miasuite.comparison.draws.given import as_draws, unknowns_of
+from miasuite.models.backend import without_c_compiler
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
-from miasuite.models.exact.factors import without_c_compiler
 from miasuite.models.exact.word_model import shown
 from miasuite.models.specification import Specification
 from miasuite.support.errors import InputError
@@ -42,16 +40,10 @@ def pymc_sampler(
     with (
         without_c_compiler(),
         progress("pm.sample", _CHAINS * (length + warmup)) as advance,
-        ExitStack() as stack,
+        shown(specification, display) as model,
     ):
         import pymc as pm
 
-        from miasuite.models.pymc_model import pymc_model
-
-        if specification.model is None:
-            model = pymc_model(specification, display)
-        else:
-            model = stack.enter_context(shown(specification, display))
         logger = logging.getLogger("pymc")
         level = logger.level
         logger.setLevel(logging.ERROR)
@@ -74,7 +66,7 @@ def pymc_sampler(
             logger.setLevel(level)
     if (steps < length + warmup).any():
         raise KeyboardInterrupt
-    tables = tables_of(specification, display)
-    unknowns = [each.name for each in tables.variables] if tables else ["word", "letters"]
-    arrays = {name: data.posterior[name].to_numpy() for name in unknowns if name in data.posterior}
-    return as_draws(arrays, specification, "pm.sample", tables)
+    unknowns = unknowns_of(specification, display)
+    names = (each.name for each in unknowns.variables if each.name in data.posterior)
+    arrays = {name: data.posterior[name].to_numpy() for name in names}
+    return as_draws(arrays, specification, unknowns, "pm.sample")

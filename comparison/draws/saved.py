@@ -1,22 +1,19 @@
-"""Draws as a table or as ArviZ data, and the files that hold them."""
+"""Draws as a table or as ArviZ data, and the result of `sample`."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from miasuite.comparison.draws.given import is_netcdf
 from miasuite.models.draws import Draws
-from miasuite.models.exact.model_reference import AnyReference
 from miasuite.models.exact.partition import distinct_rows
+from miasuite.models.exact.word_posterior import WordPosterior
 from miasuite.support.output import to_json
 from miasuite.support.presenting import Summarised
-from miasuite.support.saving import save, save_table
 
 
-def draws_to_frame(reference: AnyReference, draws: Draws) -> Any:
+def draws_to_frame(reference: WordPosterior, draws: Draws) -> Any:
     """Columns `word` and `letters`, any others that the draws have, and `chain` for chains."""
     specification = reference.specification
     columns: dict[str, Any] = {}
@@ -35,7 +32,7 @@ def draws_to_frame(reference: AnyReference, draws: Draws) -> Any:
 
 
 def draws_to_arviz(
-    reference: AnyReference, draws: Draws, record: dict[str, Any] | None = None
+    reference: WordPosterior, draws: Draws, record: dict[str, Any] | None = None
 ) -> Any:
     """`word` and `letters` index the coordinates `word_label` and `letter_label`.
 
@@ -50,7 +47,7 @@ def draws_to_arviz(
     variables |= others
     if draws.tested == "joint":
         variables["goodness"] = reference.goodness(*draws.joint())
-    attrs = {"display": reference.display.text, "independent": int(draws.chain_lengths is None)}
+    attrs = {"display": reference.label, "independent": int(draws.chain_lengths is None)}
     return to_arviz(
         {name: values[kept] for name, values in variables.items() if values is not None},
         coords={
@@ -64,23 +61,13 @@ def draws_to_arviz(
     )
 
 
-def _others(reference: AnyReference, draws: Draws) -> dict[str, Any]:
+def _others(reference: WordPosterior, draws: Draws) -> dict[str, Any]:
     """The values of any other unknowns, and any weights or `log_q`."""
     latents = (each for each in reference.law.variables if each.name in draws.latents)
     numbers = {"log_weight": draws.log_weight, "log_q": draws.log_q}
     return {each.name: each.lowest + draws.latents[each.name] for each in latents} | {
         name: np.asarray(values) for name, values in numbers.items() if values is not None
     }
-
-
-def save_draws(reference: AnyReference, draws: Draws, record: dict[str, Any], path: Path) -> None:
-    """NetCDF with the record in its attributes, or CSV with the record in a file beside it."""
-    if is_netcdf(path):
-        from miasuite.comparison.draws.arviz_adapter import netcdf_bytes
-
-        save({path: netcdf_bytes(draws_to_arviz(reference, draws, record))})
-    else:
-        save_table(path, draws_to_frame(reference, draws), record)
 
 
 @dataclass(frozen=True)
@@ -91,7 +78,7 @@ class Sample(Summarised):
     cycles: int | None
     draws: Draws = field(repr=False)
     provenance: dict[str, Any] = field(repr=False)
-    _reference: AnyReference = field(repr=False)
+    _reference: WordPosterior = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The record of the run, without the draws themselves."""

@@ -128,7 +128,7 @@ def _from_stan(path: Path) -> Arrays:
 def _from_table(source: Any, expected: Collection[str]) -> Arrays:
     from miasuite.support.tables.table import read_table
 
-    table = read_table(source, expected=set(expected), columns_chosen=True)
+    table = read_table(source, expected=set(expected), has_elements=True)
     arrays = {column: table.frame[column].to_numpy(object) for column in table.frame.columns}
     record = record_beside(Path(source)) if _is_path(source) else {}
     rows = table.frame.index

@@ -16,8 +16,10 @@ from miasuite.support.progress import notice
 from miasuite.support.tables.formats import unpacked
 from miasuite.support.tables.limits import MAX_CELLS, file_content
 
-_STAN_HEAD = re.compile(rb"(\xef\xbb\xbf)?#.*^(lp__,|# *stan_version)", re.DOTALL | re.MULTILINE)
-_STAN_COUNT = re.compile(r"# *(num_warmup|num_samples|thin) *= *(\d{1,12})\b")
+_STAN_HEAD = re.compile(
+    rb"(\xef\xbb\xbf)?(?=#).*^(lp__,|# *stan_version)", re.DOTALL | re.MULTILINE
+)
+_STAN_SETTING = re.compile(r"# *(?:num_)?(warmup|thin|save_warmup) *= *(\d{1,12}|true)\b")
 _CODA_NAME = re.compile(r"(.*)(index|chain(\d+))(\.txt)", re.IGNORECASE)
 # JAGS closes a run's chains in order, and file systems keep times to this many seconds.
 _TICK = 2
@@ -40,23 +42,24 @@ def stan_rows(path: Path) -> tuple[dict[str, Any], list[int]]:
     lines = _lines(_content(path))
     rows = [i for i, line in enumerate(lines) if line.strip() and not line.startswith("#")]
     warm = next((i for i, line in enumerate(lines) if line.startswith("# Adaptation term")), 0)
-    kept = [i for i in rows[1:] if i > warm]
-    kept = kept if warm else kept[_unmarked_warm_up(lines, len(kept)) :]
+    header = [name.strip() for name in lines[rows[0]].split(",")] if rows else []
+    kept = [i for i in rows[1:] if i > warm] if warm else rows[1 + _saved_warm_up(lines, header) :]
     if not kept:
         raise InputError(f"{path.name} has no draws after the warm-up")
     if left_out := len(rows) - 1 - len(kept):
         notice(f"{path.name}: {left_out:,} warm-up draws are left out")
-    header = [name.strip() for name in lines[rows[0]].split(",")]
     cells = _cells(path, [lines[i] for i in kept], ",", len(header))
     return dict(zip(header, cells.T, strict=True)), [i + 1 for i in kept]
 
 
-def _unmarked_warm_up(lines: Sequence[str], rows: int) -> int:
-    """Without adaptation no comment ends the warm-up, and only the settings tell of it."""
-    settings = {found[1]: int(found[2]) for line in lines if (found := _STAN_COUNT.match(line))}
-    thin = settings.get("thin") or 1
-    warm, kept = (-(-settings.get(key, 0) // thin) for key in ("num_warmup", "num_samples"))
-    return warm if rows == warm + kept and kept else 0
+def _saved_warm_up(lines: Sequence[str], header: Sequence[str]) -> int:
+    """Its rows, by the settings. Without adaptation, or if the run stops, no comment ends it."""
+    if "accept_stat__" in header and "stepsize__" not in header:
+        return 0  # the fixed_param sampler has no warm-up, whatever the settings say
+    found = filter(None, map(_STAN_SETTING.match, lines))
+    settings = {each[1]: int(each[2].replace("true", "1")) for each in found}
+    rows = -(-settings.get("warmup", 0) // (settings.get("thin") or 1))
+    return rows if settings.get("save_warmup") else 0
 
 
 def coda_chains(paths: Sequence[Path]) -> list[tuple[str, dict[str, Any]]]:

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.settling.dense import MAX_STATES
-from miasuite.comparison.settling.law import Settling, exact_settling
-from miasuite.models.exact.model_reference import AnyReference
-from miasuite.support.errors import InputError
+from miasuite.comparison.settling.course import Course, course_of, out_of_reach
+from miasuite.comparison.settling.frames import Frames, frames_of
+from miasuite.comparison.settling.law import Settling
+from miasuite.models.specification import Specification, labelled
+from miasuite.models.stimulus import Stimulus, is_staged
 from miasuite.support.output import Headed
 from miasuite.support.presenting import Plotted
 from miasuite.support.progress import progress
@@ -31,7 +32,7 @@ class Curve:
     error_bound: float
 
 
-def curve_at(settling: Settling, cycles: Iterable[int]) -> Curve:
+def curve_at(settling: Settling | Course, cycles: Iterable[int]) -> Curve:
     points, distances = list(cycles), []
     with progress("listing cycles", len(points)) as advance:
         for cycle in points:
@@ -52,10 +53,11 @@ def overview(settling: Settling, marks: Iterable[int | None]) -> Curve | None:
 
 @dataclass(frozen=True)
 class Settlement(Headed, Plotted):
-    """`kl` and `total_variation` start at cycle 1.
+    """`kl` and `total_variation` start at cycle 1. Each is to the posterior of what is shown then.
 
     `cycles_needed` is the first cycle with KL at a tenth of the tolerance, or None if none was
-    found. `error_bound` bounds the error of the law at any listed cycle, in total variation.
+    found or there are stages. `error_bound` bounds the error of the law at any listed cycle, in
+    total variation. `words`, likeliest first, and `letters` are the law after the last cycle.
     """
 
     display: str
@@ -64,35 +66,41 @@ class Settlement(Headed, Plotted):
     kl: list[float] = field(repr=False)
     total_variation: list[float] = field(repr=False)
     provenance: dict[str, Any] = field(repr=False)
+    shown: list[str] = field(repr=False)
+    words: dict[str, float] = field(repr=False)
+    letters: list[dict[str, float]] = field(repr=False)
+    _frames: Frames | None = field(repr=False, default=None, compare=False)
 
     def to_frame(self) -> Any:
         """One row a cycle."""
-        cycles = range(1, len(self.kl) + 1)
-        return pd.DataFrame(
-            {"cycle": cycles, "kl": self.kl, "total_variation": self.total_variation}
-        )
+        columns = {"kl": self.kl, "total_variation": self.total_variation}
+        shown = {"shown": self.shown} if is_staged(self.display) else {}
+        return pd.DataFrame({"cycle": range(1, len(self.kl) + 1), **columns, **shown})
 
 
 def settlement_of(
-    reference: AnyReference, plan: Plan, record: dict[str, Any]
-) -> tuple[Settlement, Settling]:
-    """The result, and the law that it was read from."""
-    shown, settling = reference.display, exact_settling(reference)
-    needed = settling.first_cycle_below(plan.settled_kl) if settling else None
-    last = plan.fixed_cycles or min(needed or plan.max_cycles, plan.max_cycles)
-    if settling is None or not settling.reaches(last):
-        covers = (
-            "up to 5 letters of 26, and longer displays only where they are clear enough to prune"
-            if reference.specification.model is None
-            else "models whose letters are independent given the word, up to 4 letters of 26, and "
-            f"any model of up to {MAX_STATES:,} states"
-        )
-        raise InputError(
-            f"there is no exact law for {shown.text}, as exact settling is out of reach: it covers "
-            f"{covers}; `validate` samples instead"
-        )
-    curve = curve_at(settling, range(1, last + 1))
-    result = Settlement(
-        shown.text, needed, curve.error_bound, curve.kl, curve.total_variation, record
+    specification: Specification,
+    stimulus: Stimulus,
+    plan: Plan,
+    record: dict[str, Any],
+    with_frames: bool,
+) -> Settlement:
+    """`with_frames` adds what a page needs to play the cycles."""
+    course, needed = course_of(specification, stimulus), None
+    if course and stimulus.is_steady:
+        needed = course.stages[0].first_cycle_below(plan.settled_kl)
+    last = stimulus.cycles or plan.fixed_cycles or min(needed or plan.max_cycles, plan.max_cycles)
+    if course is None or not course.reaches(last):
+        raise out_of_reach(stimulus)
+    curve, (words, *letters) = curve_at(course, range(1, last + 1)), course.law(last).marginals
+    return Settlement(
+        stimulus.text,
+        needed,
+        curve.error_bound,
+        curve.kl,
+        curve.total_variation,
+        record,
+        [course.at(cycle)[0].posterior.label for cycle in curve.cycles],
+        *labelled(specification, words, letters[: stimulus.length]),
+        frames_of(specification, course, last, plan.seed) if with_frames else None,
     )
-    return result, settling

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from miasuite.comparison.draws.clamped import Clamped
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.draws.running import AnyNetwork, Target
 from miasuite.comparison.judge.verdict import MATCH, MISMATCH
 from miasuite.comparison.settling.law import Settling, exact_settling
 from miasuite.comparison.settling.pilot import Pilot
 from miasuite.comparison.settling.reach import wall
+from miasuite.models.exact.posterior import Posterior
 from miasuite.support.progress import foresee, notice, progress
 
 _FIRST_CYCLES = 8
@@ -17,7 +18,7 @@ _PILOT_TRIALS, _PILOT_GROWTH = 1000, 10
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenCycles:
     """`refuted_by` is how many pilot trials showed a mismatch at the limit, if any did.
 
     `estimate` is a pilot's guess at the cycles needed, where it ran to the limit.
@@ -29,46 +30,46 @@ class Choice:
 
 
 def choose_cycles(
-    network: AnyNetwork, reference: Target, settling: Settling | None, plan: Plan
-) -> Choice:
+    network: Clamped, posterior: Posterior, settling: Settling | None, plan: Plan
+) -> ChosenCycles:
     """The first cycle whose exact KL is a tenth of the tolerance, up to the plan's limit."""
     if plan.fixed_cycles is not None:
-        return Choice(plan.fixed_cycles)
-    if wall(reference):
-        return Choice(min(_WALLED_CYCLES, plan.max_cycles))
+        return ChosenCycles(plan.fixed_cycles)
+    if wall(posterior):
+        return ChosenCycles(min(_WALLED_CYCLES, plan.max_cycles))
     if settling is not None:
         first = settling.first_cycle_below(plan.settled_kl, plan.max_cycles)
         if first is None and settling.reaches(plan.max_cycles):
             # Reaching the limit may have gone further than the search did.
-            return Choice(
+            return ChosenCycles(
                 settling.first_cycle_below(plan.settled_kl, plan.max_cycles) or plan.max_cycles
             )
         if first is not None:
-            return Choice(first)
-    return _by_doubling(network, reference, plan)
+            return ChosenCycles(first)
+    return _by_doubling(network, posterior, plan)
 
 
-def settled_cycles(network: AnyNetwork, reference: Target, plan: Plan) -> int:
-    """The same, for work that gives no verdict: reaching the limit gets a notice."""
-    if pools := wall(reference):
+def settled_cycles(network: Clamped, posterior: Posterior, plan: Plan) -> int:
+    """The cycles of `choose_cycles`, for work that gives no verdict: reaching the limit gets a notice."""
+    if pools := wall(posterior):
         notice(f"The network cannot move between all the states of {pools}, so it never settles.")
     if plan.fixed_cycles is not None:
         return plan.fixed_cycles
-    cycles = choose_cycles(network, reference, exact_settling(reference), plan).cycles
+    cycles = choose_cycles(network, posterior, exact_settling(posterior), plan).cycles
     if cycles == plan.max_cycles:
         notice(
-            f"{reference.label} ran to the limit of {cycles:,} cycles, so the network may "
+            f"{posterior.label} ran to the limit of {cycles:,} cycles, so the network may "
             f"not have settled; `miasuite validate` says how far off it is."
         )
     return cycles
 
 
-def _by_doubling(network: AnyNetwork, reference: Target, plan: Plan) -> Choice:
+def _by_doubling(network: Clamped, posterior: Posterior, plan: Plan) -> ChosenCycles:
     """With no exact law, double the cycles until pilot draws match. The verdict uses fresh ones.
 
     A pilot starts small, since a few trials are enough to show a network that is far off.
     """
-    pilot, limit = Pilot(network, reference, plan), plan.max_cycles
+    pilot, limit = Pilot(network, posterior, plan), plan.max_cycles
     cycles, trials = min(_FIRST_CYCLES, limit), min(_PILOT_TRIALS, plan.trials)
     with progress("pilot trials", None):
         # Past half the limit, a pilot of every trial would lead to the limit whatever it showed.
@@ -76,9 +77,9 @@ def _by_doubling(network: AnyNetwork, reference: Target, plan: Plan) -> Choice:
             verdict = pilot.look(trials, cycles)
             if verdict == MATCH:
                 # The first match is likely to be a narrow one.
-                return Choice(min(2 * cycles, limit))
+                return ChosenCycles(min(2 * cycles, limit))
             if verdict == MISMATCH and cycles == limit:
-                return Choice(limit, trials, pilot.cycles_needed())
+                return ChosenCycles(limit, trials, pilot.cycles_needed())
             if verdict == MISMATCH or trials == plan.trials:
                 cycles = min(2 * cycles, limit)
             else:
@@ -86,5 +87,5 @@ def _by_doubling(network: AnyNetwork, reference: Target, plan: Plan) -> Choice:
                 # One run of all the trials to find the cycles, and one twice as long to judge.
                 needed = max(pilot.cycles_needed() or 0, cycles)
                 work = plan.trials * (min(needed, limit // 2) + min(2 * needed, limit))
-                foresee(f"{reference.label}, with no exact law", pilot.seconds_for(work))
-    return Choice(limit, estimate=pilot.cycles_needed())
+                foresee(f"{posterior.label}, with no exact law", pilot.seconds_for(work))
+    return ChosenCycles(limit, estimate=pilot.cycles_needed())

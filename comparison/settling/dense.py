@@ -8,18 +8,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
 from math import prod
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax, softmax
 
-from miasuite.comparison.draws.running import pool_network
+from miasuite.comparison.draws.clamped import network_of
 from miasuite.models.exact.elimination import eliminate
 from miasuite.models.exact.factor_law import FactorLaw
 from miasuite.models.exact.law import JointLaw
-from miasuite.models.exact.model_reference import ModelReference
-from miasuite.models.exact.posterior import Exact
+from miasuite.models.exact.posterior import Posterior
 from miasuite.models.exact.tables import Factor
+from miasuite.models.exact.word_posterior import WordPosterior
 from miasuite.support.arrays import Floats, Ints
 from miasuite.support.threads import one_thread
 
@@ -33,8 +34,8 @@ _TINY = 1e-280
 class DenseCycle:
     """`letters` are the pools that are left out of the hub. `entries` is the work of a pass."""
 
-    def __init__(self, target: ModelReference | Exact, letters: Sequence[int]) -> None:
-        self._law, self._network = target.law, pool_network(target)
+    def __init__(self, target: Posterior, letters: Sequence[int]) -> None:
+        self._law, self._network = target.law, network_of(target).pools
         sizes, temperature = self._network.sizes, self._network.temperature
         self._hub = [pool for pool in range(len(sizes)) if pool not in letters]
         self._shape = [sizes[pool] for pool in self._hub]
@@ -89,6 +90,22 @@ class DenseCycle:
         if not self._letters:
             return self._rest(vector.reshape(self._shape))
         return self._from_strings(map(self._halves.down, vector.reshape(self._shape[0], -1).T))
+
+    def following(self, earlier: Any, vector: Floats) -> Floats | None:
+        """The law after the first cycle of a stage, from that at the end of the `earlier` one.
+
+        None if the two have different hubs.
+        """
+        if earlier._hub != self._hub:
+            return None
+        if not self._letters:
+            return self.after(vector)
+        return self._from_strings(map(earlier._halves.down, vector.reshape(self._shape[0], -1).T))
+
+    def release(self) -> None:
+        """Give up the work space, once no more cycles are to be applied."""
+        if self._letters:
+            del self._halves, self._inverses
 
     def law(self, log_hub: Floats) -> JointLaw | FactorLaw:
         if isinstance(self._law, JointLaw) and self._letters:
@@ -154,11 +171,11 @@ class _Halves:
         return np.asarray(np.einsum("wb,wb->w", (self._left @ strings)[self._kind], self._right))
 
 
-def dense_cycle(target: ModelReference | Exact) -> DenseCycle | None:
+def dense_cycle(target: Posterior) -> DenseCycle | None:
     """None where the model is neither small, nor one whose letters depend on the word alone."""
     sizes = [column.size for column in target.tables.columns]
     is_small = prod(sizes) <= MAX_STATES and len(sizes) <= _MAX_AXES
-    if isinstance(target, ModelReference):
+    if isinstance(target, WordPosterior):
         letters = range(1, 1 + target.display.length)
         own = [each for each in target.tables.factors if set(each.scope) & set(letters)]
         others, strings = prod(sizes[letters.stop :]), prod(sizes[1 : letters.stop])

@@ -1,20 +1,24 @@
 """The pools at chosen cycles: the exact law, the posterior, and where one trial stood."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
 
+from miasuite.comparison.draws.clamped import stage_networks
+from miasuite.comparison.settling.course import Course
 from miasuite.models.display import Display
-from miasuite.models.exact.factor_law import FactorLaw
-from miasuite.models.exact.law import JointLaw
-from miasuite.models.exact.model_reference import AnyReference
-from miasuite.network.tracing import Update
+from miasuite.models.exact.tables import columns_of
+from miasuite.models.specification import Specification
+from miasuite.models.stimulus import Stimulus
+from miasuite.network.tracing import Update, trace_trial
 from miasuite.support.arrays import Floats
+from miasuite.support.seeds import generator
 
 MOST_FRAMES = 200
 _WORD_ROWS, _OTHER_ROWS = 8, 4
+_STEPS = {"word": "3-4", "letters": "5-6"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,21 +42,35 @@ class Pool:
 class Frames:
     """Each frame has a cycle and a stage, and each stage a display. The word's pool comes first."""
 
+    specification: Specification
     cycles: list[int]
     stages: list[int]
     displays: list[Display]
     pools: list[Pool]
 
 
-def frames_of(
-    stages: Sequence[tuple[AnyReference, int]],
-    law_at: Callable[[int], JointLaw | FactorLaw],
-    trial: Sequence[Update],
-) -> Frames:
-    """`stages` has each posterior, and the cycles for which its display is shown."""
-    frames = _spread([cycles for _, cycles in stages])
-    laws = zip(*(law_at(cycle).marginals for cycle in frames), strict=True)
-    posteriors = zip(*(reference.law.marginals for reference, _ in stages), strict=True)
+def traced_trial(
+    specification: Specification, stimulus: Stimulus, cycles: int, seed: int
+) -> list[Update]:
+    """Every update of one trial of the model's own network."""
+    networks = stage_networks(specification, stimulus)
+    pools = [
+        (_STEPS.get(each.variable.name, ""), each.name, each.variable.labels)
+        for each in columns_of(networks[0].variables)
+    ]
+    stages = list(zip((each.pools for each in networks), stimulus.lengths(cycles), strict=True))
+    return list(trace_trial(stages, pools, generator(seed, "trace", stimulus.text)))
+
+
+def frames_of(specification: Specification, course: Course, cycles: int, seed: int) -> Frames:
+    """For a trial of so many cycles. The seed picks the one trial that is shown."""
+    stimulus, targets = course.stimulus, [each.posterior.law for each in course.stages]
+    frames, trial = (
+        _spread(stimulus.lengths(cycles)),
+        traced_trial(specification, stimulus, cycles, seed),
+    )
+    laws = zip(*(course.law(cycle).marginals for cycle in frames), strict=True)
+    posteriors = zip(*(each.marginals for each in targets), strict=True)
     chosen = {(update.pool, update.cycle): update.chosen for update in trial}
     pools = [
         _pool(
@@ -62,10 +80,9 @@ def frames_of(
             np.array(posterior),
             [chosen[column.name, cycle] for cycle in frames],
         )
-        for column, law, posterior in zip(stages[0][0].law.columns, laws, posteriors, strict=True)
+        for column, law, posterior in zip(targets[0].columns, laws, posteriors, strict=True)
     ]
-    displays = [reference.display for reference, _ in stages]
-    return Frames(list(frames), list(frames.values()), displays, pools)
+    return Frames(specification, list(frames), list(frames.values()), stimulus.displays, pools)
 
 
 def _spread(lengths: Sequence[int]) -> dict[int, int]:

@@ -2,17 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from miasuite.comparison.draws.running import Target
 from miasuite.comparison.judge.divergence import kl_divergence, total_variation
 from miasuite.comparison.settling.dense import DenseCycle, dense_cycle
 from miasuite.comparison.settling.krylov import ERROR, Powers
-from miasuite.comparison.settling.passes import Cycle, cycle_of
-from miasuite.models.exact.reference import Reference
+from miasuite.comparison.settling.passes import WordCycle, word_cycle
+from miasuite.models.exact.posterior import Posterior
+from miasuite.models.exact.word_posterior import WordPosterior
 from miasuite.support.arrays import Floats, log
 from miasuite.support.errors import InputError
 from miasuite.support.limits import MAX_CYCLES
@@ -26,19 +25,26 @@ _MAX_PASSES, _MAX_BASIS_ENTRIES = 1500, 40_000_000
 _SEARCH_ENTRIES = 5e9
 
 
+Cycle = WordCycle | DenseCycle
+
+
 class Settling:
-    """The exact law of the network's state after each cycle, for one target.
+    """The exact law of the network's state after each cycle, on one display.
 
     The cycle works on the word, or on the hub of a user's model. The other pools are drawn exactly
     given that, so the joint KL and total variation to the posterior equal those between the hubs.
     """
 
-    def __init__(self, reference: Target, cycle: Cycle | DenseCycle, log_target: Floats) -> None:
-        self.reference, self._cycle, self._log_target = reference, cycle, log_target
+    def __init__(
+        self, posterior: Posterior, cycle: Cycle, first: Floats | None = None, stages: int = 1
+    ) -> None:
+        """`first` is the law after cycle 1, in a stage that follows another. So many `stages`
+        share the memory."""
+        self.posterior, self.cycle, self._log_target = posterior, cycle, cycle.log_target
         self._entries = cycle.entries
-        most = min(_MAX_PASSES, _MAX_BASIS_ENTRIES // len(log_target))
+        most = min(_MAX_PASSES, _MAX_BASIS_ENTRIES // (len(self._log_target) * stages))
         with one_thread():
-            self._powers = Powers(cycle.after, cycle.first(), most)
+            self._powers = Powers(cycle.after, cycle.first() if first is None else first, most)
 
     def reaches(self, cycles: int) -> bool:
         """Whether the law at that cycle can be had within the limits on work and on error."""
@@ -55,14 +61,12 @@ class Settling:
 
         Pruning only removes probability, so what is missing from the total bounds its error.
         """
-        return ERROR + abs(1 - float(self._mass(cycles).sum()))
+        return ERROR + abs(1 - float(self.mass(cycles).sum()))
 
-    def law(self, cycles: int) -> Any:
-        """Of the same class as the reference's, or a `FactorLaw`."""
-        if isinstance(self._cycle, DenseCycle):
-            return self._cycle.law(log(self._hub(cycles)))
-        assert isinstance(self.reference, Reference)
-        return replace(self.reference.law, log_word=log(self._hub(cycles)))
+    def law(self, cycles: int, floor: float = 0.0) -> Any:
+        """A `JointLaw` or a `FactorLaw`. `floor` is spread evenly over the possible hubs."""
+        hub = self._hub(cycles) + floor / len(self._log_target) * (self._log_target > -np.inf)
+        return self.cycle.law(log(hub / hub.sum() if floor else hub))
 
     def distances(self, cycles: int) -> tuple[float, float]:
         """KL and total variation to the posterior."""
@@ -85,7 +89,7 @@ class Settling:
             spent = self._powers.size * self._entries
             return spent > _SEARCH_ENTRIES or self._lost_too_much()
 
-        if self._mass(1).sum() < 1 - MAX_LOSS:
+        if self.mass(1).sum() < 1 - MAX_LOSS:
             return None
         passes = _SEARCH_ENTRIES / self._entries
         self._grow_until(lambda: settled() or self.horizon >= limit or too_long(), limit, passes)
@@ -108,28 +112,33 @@ class Settling:
             while self._powers.can_grow and not done():
                 self._powers.grow(MAX_CYCLES, advance)
 
-    def _mass(self, cycles: int) -> Floats:
+    def mass(self, cycles: int) -> Floats:
+        """The probability of each hub after that cycle, less any that pruning has lost."""
         self._grow_until(lambda: self.horizon >= cycles, cycles)
         if self.horizon < cycles:
             raise InputError(
-                f"exact settling of {self.reference.label} reaches only cycle "
+                f"exact settling of {self.posterior.label} reaches only cycle "
                 f"{self.horizon:,} within its limits; ask for fewer cycles"
             )
         with one_thread():
             return self._powers[cycles - 1]
 
     def _hub(self, cycles: int) -> Floats:
-        mass, impossible = np.maximum(self._mass(cycles), 0.0), self._log_target == -np.inf
+        mass, impossible = np.maximum(self.mass(cycles), 0.0), self._log_target == -np.inf
         # Rounding leaves specks on states that cannot be reached. More is a trial's bad start.
         if mass[impossible].sum() < 10 * ERROR:
             mass[impossible] = 0.0
         return np.asarray(mass / mass.sum())
 
 
-def exact_settling(reference: Target) -> Settling | None:
-    """None where the states are too many, even after pruning."""
-    if isinstance(reference, Reference):
-        cycle = cycle_of(reference)
-        return None if cycle is None else Settling(reference, cycle, reference.law.log_word)
-    dense = dense_cycle(reference)
-    return None if dense is None else Settling(reference, dense, dense.log_target)
+def cycle_of(posterior: Posterior) -> Cycle | None:
+    """One cycle of the posterior's own network, as a linear map on laws. None where the states are
+    too many, even after pruning."""
+    if isinstance(posterior, WordPosterior) and posterior.is_standard:
+        return word_cycle(posterior)
+    return dense_cycle(posterior)
+
+
+def exact_settling(posterior: Posterior) -> Settling | None:
+    cycle = cycle_of(posterior)
+    return None if cycle is None else Settling(posterior, cycle)

@@ -1,26 +1,28 @@
 """One cycle of the network, applied to a whole distribution over words.
 
 p(letter | word) is a constant plus a boost at the word's own letter, so a cycle can be done one
-position at a time. Going down, stage p replaces the word's letter at p by the letter that the pool
+position at a time. Going down, step p replaces the word's letter at p by the letter that the pool
 chooses. Its array has a row for each distinct ending of a word from p on, and a column for each
-string of letters chosen before p. Going up undoes the stages with Bayes' rule. Every number that
+string of letters chosen before p. Going up undoes the steps with Bayes' rule. Every number that
 is stored is a probability, so nothing overflows at any temperature.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax
 
+from miasuite.models.exact.law import JointLaw
+from miasuite.models.exact.layers import layers_of
 from miasuite.models.exact.partition import distinct_rows
-from miasuite.models.exact.reference import Reference
+from miasuite.models.exact.word_posterior import WordPosterior
 from miasuite.support.arrays import Bools, Floats, Ints
 from miasuite.support.compiled import compiled
 
-# Entries in all the stages together, at 24 bytes each. Five letters of 26 fit unpruned.
+# Entries in all the steps together, at 24 bytes each. Five letters of 26 fit unpruned.
 MAX_ENTRIES = 36_000_000
 # A display that does not fit is pruned, to the first size at which little enough is lost.
 _PRUNED_ENTRIES = (1_000_000, 6_000_000, MAX_ENTRIES)
@@ -29,8 +31,8 @@ _MANY_WORDS = 20_000
 _NEGLIGIBLE_LOSS, _HOPELESS_LOSS = 1e-10, 1e-5
 
 
-class Stage(NamedTuple):
-    """Rows `children[i]:children[i + 1]` are the endings that go on with the next stage's row i."""
+class Position(NamedTuple):
+    """Rows `children[i]:children[i + 1]` are the endings that go on with the next step's row i."""
 
     children: Ints
     own: Ints  # (row,): the slot of the ending's first letter, or −1 if it has none
@@ -42,12 +44,20 @@ class Stage(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Cycle:
-    """`arrays[p]` is the work space that stage p starts from; `order` sorts words into its rows."""
+class WordCycle:
+    """`arrays[p]` is the work space that step p starts from; `order` sorts words into its rows."""
 
-    stages: list[Stage]
+    positions: list[Position]
     arrays: list[Floats]
     order: Ints
+    target: JointLaw
+
+    @property
+    def log_target(self) -> Floats:
+        return self.target.log_word
+
+    def law(self, log_words: Floats) -> JointLaw:
+        return replace(self.target, log_word=log_words)
 
     @property
     def entries(self) -> int:
@@ -55,57 +65,75 @@ class Cycle:
 
     def first(self) -> Floats:
         """The law of the word after cycle 1, whose letters came from the features alone."""
-        strings = reduce(np.multiply.outer, [stage.bottom_up for stage in reversed(self.stages)])
+        strings = reduce(
+            np.multiply.outer, [position.bottom_up for position in reversed(self.positions)]
+        )
         self.arrays[-1][:] = np.reshape(strings, (1, -1))
         return self._choose_words()
+
+    def following(self, earlier: Any, words: Floats) -> Floats | None:
+        """The law after the first cycle of a stage, from that at the end of the `earlier` one.
+
+        That cycle's word is still chosen from the earlier stage's letters.
+        """
+        return np.asarray(earlier.after(words))
+
+    def release(self) -> None:
+        """Give up the work space, up to a gigabyte, once no more cycles are to be applied."""
+        self.positions.clear()
+        self.arrays.clear()
 
     def after(self, words: Floats) -> Floats:
         """The law of the word one cycle on. It is linear, so `words` may be any vector."""
         self.arrays[0][:, 0] = words[self.order]
-        for stage, source, target in zip(self.stages, self.arrays, self.arrays[1:], strict=False):
-            _down(stage, source, target.reshape(len(target), len(stage.bottom_up), -1))
+        for position, source, target in zip(
+            self.positions, self.arrays, self.arrays[1:], strict=False
+        ):
+            _down(position, source, target.reshape(len(target), len(position.bottom_up), -1))
         return self._choose_words()
 
     def _choose_words(self) -> Floats:
-        for p in reversed(range(len(self.stages))):
-            stage, source = self.stages[p], self.arrays[p + 1]
-            _up(stage, source.reshape(len(source), len(stage.bottom_up), -1), self.arrays[p])
+        for p in reversed(range(len(self.positions))):
+            position, source = self.positions[p], self.arrays[p + 1]
+            _up(position, source.reshape(len(source), len(position.bottom_up), -1), self.arrays[p])
         words = np.empty(len(self.order))
         words[self.order] = self.arrays[0][:, 0]
         return words
 
 
-def cycle_of(reference: Reference) -> Cycle | None:
-    """The cycle, from the reference's tables. None if they lack the form or are too large."""
-    factors, temperature = reference.factors, reference.specification.temperature
+def word_cycle(posterior: WordPosterior) -> WordCycle | None:
+    """The cycle, from the posterior's tables. None if they lack the form or are too large."""
+    layers, temperature = layers_of(posterior.specification), posterior.temperature
+    assert layers is not None and isinstance(posterior.law, JointLaw)
+    seen = log_softmax(layers.bottom_up(posterior.display.values) / temperature, axis=1)
     base = (
-        np.median(factors.letter, axis=1)
-        if factors.letter.shape[1] > 2
-        else factors.letter.min(axis=1)
+        np.median(layers.letter, axis=1)
+        if layers.letter.shape[1] > 2
+        else layers.letter.min(axis=1)
     )
-    departs = factors.letter != base[:, None]
-    boosts = (factors.letter - base[:, None])[departs] / temperature
+    departs = layers.letter != base[:, None]
+    boosts = (layers.letter - base[:, None])[departs] / temperature
     # A strongly negative boost would be lost in the subtraction that applies it.
     if departs.sum(axis=1).max() > 1 or (
         boosts.size and (np.ptp(boosts) > 1e-9 or boosts[0] < -12)
     ):
         return None
     boost = float(boosts[0]) if boosts.size else 0.0
-    own = np.where(departs.any(axis=1), departs.argmax(axis=1), -1)[factors.rows]
+    own = np.where(departs.any(axis=1), departs.argmax(axis=1), -1)[layers.rows]
 
-    # The row of each word at each stage. Sorting from the last letter keeps siblings together.
+    # The row of each word at each step. Sorting from the last letter keeps siblings together.
     length = own.shape[1]
     rows = [distinct_rows(own[:, p:][:, ::-1] + 1)[1] for p in range(length + 1)]
     if rows[0].max() + 1 < len(own):
         return None
-    slots = _slots(reference, own, [int(row.max()) + 1 for row in rows])
+    slots = _slots(posterior.letters, np.exp(seen), own, [int(row.max()) + 1 for row in rows])
     if slots is None:
         return None
 
     order = np.argsort(rows[0])
-    log_mass = ((factors.word + base[factors.rows].sum(axis=1)) / temperature)[order, None]
-    stages, arrays = [], [np.empty_like(log_mass)]
-    for p, log_bottom_up in enumerate(log_softmax(reference.bottom_up / temperature, axis=1)):
+    log_mass = ((layers.word + base[layers.rows].sum(axis=1)) / temperature)[order, None]
+    positions, arrays = [], [np.empty_like(log_mass)]
+    for p, log_bottom_up in enumerate(seen):
         example = np.unique(rows[p], return_index=True)[1]
         letter, kept = own[example, p], slots[p] >= 0
         children = np.searchsorted(rows[p + 1][example], np.arange(rows[p + 1].max() + 2))
@@ -113,25 +141,23 @@ def cycle_of(reference: Reference) -> Cycle | None:
         free = np.exp(-_log_boosted(np.where(letter >= 0, log_bottom_up[letter], -np.inf), boost))
         bottom_up = np.bincount(slots[p][kept], np.exp(log_bottom_up[kept])).astype(np.float64)
         stay, share, log_mass = _bayes(log_mass, children, slot, len(bottom_up), boost)
-        stages.append(Stage(children, slot, 1 - free, free, bottom_up, stay, share))
+        positions.append(Position(children, slot, 1 - free, free, bottom_up, stay, share))
         # The last masses are not needed again, and they are the largest array.
         arrays.append(log_mass if p == length - 1 else np.empty_like(log_mass))
-    return Cycle(stages, arrays, order)
+    return WordCycle(positions, arrays, order, posterior.law)
 
 
-def _slots(reference: Reference, own: Ints, row_counts: list[int]) -> Ints | None:
+def _slots(marginals: Floats, start: Floats, own: Ints, row_counts: list[int]) -> Ints | None:
     """Each (position, letter)'s place along its axis, or −1 for a letter that is pruned.
 
     Letters that no word has at a position are all alike to the words, so they share one place.
     """
-    marginals = reference.law.letters
     length, alphabet = marginals.shape
     groups = np.full(marginals.shape, alphabet)
     for p in range(length):
         used = np.unique(own[own[:, p] >= 0, p])
         groups[p, used] = used
     # A letter matters if it is likely at the start or at the end of settling.
-    start = np.exp(log_softmax(reference.bottom_up / reference.specification.temperature, axis=1))
     mass = np.array(
         [
             np.bincount(g, m, alphabet + 1)
@@ -169,7 +195,7 @@ def _log_boosted(log_share: Floats, boost: float) -> Floats:
 def _bayes(
     log_mass: Floats, children: Ints, own: Ints, slots: int, boost: float
 ) -> tuple[Floats, Floats, Floats]:
-    """One stage of the word pool's denominator: `stay`, `share`, and the next stage's log mass."""
+    """One step of the word pool's denominator: `stay`, `share`, and the next step's log mass."""
     stay, share = np.empty_like(log_mass), np.empty_like(log_mass)
     following = np.empty((len(children) - 1, slots, log_mass.shape[1]))
     for parent, (first, end) in enumerate(pairwise(children)):
@@ -188,29 +214,33 @@ def _bayes(
 
 
 @compiled()
-def _down(stage: Stage, source: Floats, target: Floats) -> None:
+def _down(position: Position, source: Floats, target: Floats) -> None:
     """From (row, column) to (next row, slot, column)."""
     columns = source.shape[1]
     free = np.empty(columns)
     for parent in range(len(target)):
         free[:] = 0.0
-        for row in range(stage.children[parent], stage.children[parent + 1]):
-            weight, mass = stage.free[row], source[row]
+        for row in range(position.children[parent], position.children[parent + 1]):
+            weight, mass = position.free[row], source[row]
             for column in range(columns):
                 free[column] += weight * mass[column]
-        for slot in range(len(stage.bottom_up)):
-            weight, out = stage.bottom_up[slot], target[parent, slot]
+        for slot in range(len(position.bottom_up)):
+            weight, out = position.bottom_up[slot], target[parent, slot]
             for column in range(columns):
                 out[column] = weight * free[column]
-        for row in range(stage.children[parent], stage.children[parent + 1]):
-            if stage.own[row] >= 0:
-                weight, mass, out = stage.hold[row], source[row], target[parent, stage.own[row]]
+        for row in range(position.children[parent], position.children[parent + 1]):
+            if position.own[row] >= 0:
+                weight, mass, out = (
+                    position.hold[row],
+                    source[row],
+                    target[parent, position.own[row]],
+                )
                 for column in range(columns):
                     out[column] += weight * mass[column]
 
 
 @compiled()
-def _up(stage: Stage, source: Floats, target: Floats) -> None:
+def _up(position: Position, source: Floats, target: Floats) -> None:
     """From (next row, slot, column) back to (row, column)."""
     columns = target.shape[1]
     free = np.empty(columns)
@@ -220,17 +250,17 @@ def _up(stage: Stage, source: Floats, target: Floats) -> None:
             mass = source[parent, slot]
             for column in range(columns):
                 free[column] += mass[column]
-        for row in range(stage.children[parent], stage.children[parent + 1]):
+        for row in range(position.children[parent], position.children[parent + 1]):
             out = target[row]
-            if stage.own[row] < 0:
+            if position.own[row] < 0:
                 out[:] = 0.0
                 continue
-            stay, mass = stage.stay[row], source[parent, stage.own[row]]
+            stay, mass = position.stay[row], source[parent, position.own[row]]
             for column in range(columns):
                 held = stay[column] * mass[column]
                 out[column] = held
                 free[column] -= held
-        for row in range(stage.children[parent], stage.children[parent + 1]):
-            out, share = target[row], stage.share[row]
+        for row in range(position.children[parent], position.children[parent + 1]):
+            out, share = target[row], position.share[row]
             for column in range(columns):
                 out[column] += share[column] * free[column]

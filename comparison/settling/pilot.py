@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from miasuite.comparison.draws.clamped import Clamped
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.draws.running import AnyNetwork, Target, run_network
 from miasuite.comparison.judge.intervals import Interval
 from miasuite.comparison.judge.verdict import LOCAL, judge
 from miasuite.models.draws import NamedDraws
+from miasuite.models.exact.posterior import Posterior
 from miasuite.support.arrays import Ints
 from miasuite.support.seeds import generator
 
@@ -25,7 +26,7 @@ class Look(NamedTuple):
 
 
 class Pilot:
-    def __init__(self, network: AnyNetwork, target: Target, plan: Plan) -> None:
+    def __init__(self, network: Clamped, target: Posterior, plan: Plan) -> None:
         self._network, self._target, self._plan = network, target, plan
         self._named: dict[str, Ints] = {}
         self._pace = 0.0
@@ -36,8 +37,7 @@ class Pilot:
         rng = generator(self._plan.seed, "pilot", self._target.label, cycles, trials)
         had, reached = self.looks[-1][:2] if self.looks else (0, cycles)
         if cycles > reached:
-            states = np.hstack([values.reshape(had, -1) for values in self._named.values()])
-            self._named = self._run(had, cycles - reached, rng, states)
+            self._named = self._run(had, cycles - reached, rng, self._named)
         if trials > had:
             new = self._run(trials - had, cycles, rng, None)
             self._named = new | {k: np.concatenate([v, new[k]]) for k, v in self._named.items()}
@@ -54,12 +54,10 @@ class Pilot:
         return self._pace * cycles
 
     def _run(
-        self, trials: int, cycles: int, rng: np.random.Generator, start: Ints | None
+        self, trials: int, cycles: int, rng: np.random.Generator, start: dict[str, Ints] | None
     ) -> dict[str, Ints]:
         began = monotonic()
-        draws = run_network(
-            self._network, self._target, self._plan, trials, cycles, rng, start=start
-        )
+        draws = self._network.run(self._plan, trials, cycles, rng, start=start)
         elapsed = monotonic() - began
         is_timed = self.looks and elapsed > _TIMED_SECONDS
         self._pace = elapsed / (trials * cycles) if is_timed else 0.0

@@ -2,20 +2,19 @@
 
 import numpy as np
 
-from miasuite.comparison.draws.running import Target
 from miasuite.models.exact.factor_law import FactorLaw
-from miasuite.models.exact.reference import Reference
+from miasuite.models.exact.posterior import Posterior
 from miasuite.models.exact.tables import Factor
 from miasuite.support.arrays import Bools
 
 
-def wall(target: Target) -> str | None:
+def wall(target: Posterior) -> str | None:
     """Pools whose possible states fall into parts that no change of a single pool joins.
 
     That proves that a trial stays in the part where it began. A wall that only several factors
     make together is not found here, and shows in the draws if it matters.
     """
-    if isinstance(target, Reference):
+    if target.is_standard:  # it rules out no state but by the prior, and its tables can be large
         return None
     tables = target.tables
     hard = [scope for scope, table in tables.factors if len(scope) > 1 and np.isneginf(table).any()]

@@ -3,16 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
-from miasuite.comparison.draws.doubts import check_index_base, note_columns
+from miasuite.comparison.draws.clamped import network_of
 from miasuite.comparison.draws.given import Reading, read_draws
-from miasuite.comparison.draws.pace import model_seconds
+from miasuite.comparison.draws.mixups import check_index_base, note_columns
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.draws.running import network_of
 from miasuite.comparison.validation.finding import Origin, findings
 from miasuite.comparison.validation.result import ColumnsRead, ModelVerdict
 from miasuite.comparison.validation.validation import origin_of, run_and_judge
 from miasuite.models.draws import NamedDraws
-from miasuite.models.exact.posterior import Exact
+from miasuite.models.exact.posterior import Posterior
 from miasuite.support.progress import steps
 from miasuite.support.seeds import generator
 
@@ -20,7 +19,9 @@ from miasuite.support.seeds import generator
 _RESOLVED = 0.5
 
 
-def judge_model(name: str, exact: Exact, given: Any, reading: Reading, plan: Plan) -> ModelVerdict:
+def judge_model(
+    name: str, exact: Posterior, given: Any, reading: Reading, plan: Plan
+) -> ModelVerdict:
     """`given` is anything that holds draws, or None for the network's."""
     unknowns = [each.name for each in exact.law.variables]
     chosen = [each.name for each in reading.among(exact.law.variables)]
@@ -49,7 +50,7 @@ def judge_model(name: str, exact: Exact, given: Any, reading: Reading, plan: Pla
         )
 
     if given is None:
-        with steps(name, [model_seconds(len(exact.law.columns), plan)]):
+        with steps(name, 1):
             return run_and_judge(network_of(exact), exact, plan, assessed)
     read = read_draws(given, exact.law.variables, reading, defined=exact.tables.names)
     note_columns(read)

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
-from miasuite.comparison.draws.running import Target
 from miasuite.comparison.judge.blind_spot import TOLERANCES
 from miasuite.comparison.judge.dependence import PERIODIC
 from miasuite.comparison.judge.guards import PASS
@@ -32,9 +31,9 @@ from miasuite.comparison.validation.suspects import (
 )
 from miasuite.models.draws import NamedDraws
 from miasuite.models.exact.partition import state_label
-from miasuite.models.exact.posterior import Exact
-from miasuite.models.exact.reference import Reference
+from miasuite.models.exact.posterior import Posterior
 from miasuite.models.exact.tables import Factor, Tables, split_states
+from miasuite.models.exact.word_posterior import WordPosterior
 from miasuite.support.limits import DEFAULT_MAX_CYCLES
 
 # The share of the measured KL that a fault must explain, and the log likelihood by which it must
@@ -48,7 +47,11 @@ _STRAYS = 1e-4
 
 
 def faults_of(
-    target: Target, census: Census, judgement: Judgement, tolerance: float, rng: np.random.Generator
+    target: Posterior,
+    census: Census,
+    judgement: Judgement,
+    tolerance: float,
+    rng: np.random.Generator,
 ) -> list[Fault]:
     """None, one, or a few that these draws cannot tell apart."""
     if judgement.dependence and judgement.dependence.kind == PERIODIC:
@@ -82,23 +85,22 @@ def faults_of(
     return [_in_own_units(replace(each.fault, explains=share), target) for each in (best, *rivals)]
 
 
-def _best(target: Target, tables: Tables, census: Census, tolerance: float) -> list[Suspect]:
+def _best(target: Posterior, tables: Tables, census: Census, tolerance: float) -> list[Suspect]:
     """The likeliest suspect, and then any that is about as likely and says something else."""
-    has_words = not isinstance(target, Exact)
-    suspects = Suspects(tables, census, has_words)
+    suspects = Suspects(tables, census, isinstance(target, WordPosterior))
 
     def score(each: Suspect) -> float:
         return each.gain * census.effective - each.cost
 
     found = [e for e in suspects if e.fault.kind != TEMPERATURE or (e.fault.scale or 0) > 0]
-    if not isinstance(target, Exact) and target.specification.has_nonword:
+    if isinstance(target, WordPosterior) and target.specification.has_nonword:
         found.append(suspects.nonword())
     is_in_words = max(found, key=score).fault.kind in (PRIOR, WORD_SHARES, LOST_MODE)
     if (
         is_in_words
         and 0 in census.given
-        and isinstance(target, Reference)
-        and target.display.length <= _SETTLED_LENGTH
+        and target.is_standard
+        and len(target.law.columns) - 1 <= _SETTLED_LENGTH
         and (settling := exact_settling(target))
         and (last := settling.first_cycle_below(tolerance, DEFAULT_MAX_CYCLES))
     ):
@@ -110,7 +112,9 @@ def _best(target: Target, tables: Tables, census: Census, tolerance: float) -> l
         # A free table, or a part of a word model's term, can mimic what a simpler fault does.
         is_within = best.is_table and {*best.scope} < {*each.scope}
         is_mimic = is_within or (each.is_table and not best.is_table)
-        if not is_mimic and not (has_words and each.fault.kind == FACTOR != best.fault.kind):
+        if not is_mimic and not (
+            isinstance(target, WordPosterior) and each.fault.kind == FACTOR != best.fault.kind
+        ):
             named.setdefault((each.fault.kind, each.scope), each)
     return list(named.values())[:_MOST_NAMED]
 
@@ -172,41 +176,28 @@ def _impossible(tables: Tables, census: Census) -> Fault:
     return Fault(IMPOSSIBLE_STATE, where, estimate=float(census.shares[is_impossible].sum()))
 
 
-def _tables(target: Target) -> Tables:
+def _tables(target: Posterior) -> Tables:
     """The terms of the target's law, each over the temperature."""
-    if isinstance(target, Exact):
-        return target.tables
-    if isinstance(target, Reference):
-        factors, positions = target.factors, range(target.display.length)
-        terms = {
-            "word": [Factor((0,), factors.word)],
-            "letters": [Factor((0, 1 + p), factors.letter[factors.rows[:, p]]) for p in positions],
-            "features": [Factor((1 + p,), target.bottom_up[p]) for p in positions],
-        }
-        tables = Tables(target.law.variables, terms)
-    else:
-        tables = target.tables
-    temperature = target.specification.temperature
     scaled = {
-        name: [Factor(scope, table / temperature) for scope, table in each]
-        for name, each in tables.terms.items()
+        name: [Factor(scope, table / target.temperature) for scope, table in each]
+        for name, each in target.tables.terms.items()
     }
-    return replace(tables, terms=scaled)
+    return replace(target.tables, terms=scaled)
 
 
-def _in_own_units(fault: Fault, target: Target) -> Fault:
+def _in_own_units(fault: Fault, target: Posterior) -> Fault:
     """A scale as the temperature, the prior's exponent or the reliability that it stands for."""
     if fault.scale is None:
         return fault
     if fault.kind == TEMPERATURE:
-        own = 1.0 if isinstance(target, Exact) else target.specification.temperature
-        return replace(fault, estimate=own / fault.scale)
+        return replace(fault, estimate=target.temperature / fault.scale)
+    if not isinstance(target, WordPosterior):
+        return fault
     if fault.kind == NONWORD:
-        assert not isinstance(target, Exact)
         shift = target.specification.temperature * np.log(fault.scale)
         estimate = expit(logit(target.specification.nonword_probability) + shift)
         return replace(fault, estimate=float(estimate))
-    if not isinstance(target, Reference):
+    if not target.is_standard:
         return fault
     specification = target.specification
     others = np.log(len(specification.font.letters) - 1)

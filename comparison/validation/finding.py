@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.draws.running import Target
 from miasuite.comparison.judge.guards import PASS
 from miasuite.comparison.judge.protocols import Drawn, Law
 from miasuite.comparison.judge.verdict import (
@@ -33,7 +32,13 @@ from miasuite.comparison.validation.diagnosis import faults_of
 from miasuite.comparison.validation.explanation import Progress, explain
 from miasuite.comparison.validation.gaps import gaps, overdrawn
 from miasuite.comparison.validation.proof import Proof
-from miasuite.models.exact.reference import Reference
+from miasuite.models.exact.posterior import Posterior
+from miasuite.models.exact.word_posterior import WordPosterior
+
+_HELD_TO = (
+    "A trial in stages has no posterior of its own, so it is held to the exact law of the model's "
+    "own network after its last cycle."
+)
 
 
 @dataclass(frozen=True)
@@ -42,8 +47,7 @@ class Origin:
 
     `is_run` says that this call ran the sampler, and `is_own` that it is the target's own network.
     A network has a `proof`. `estimate` is a pilot's guess at the cycles needed, and `stopped` the
-    trials at which a run was cut short. Without `is_posterior` the target is the network's exact
-    law, which has no terms to blame.
+    trials at which a run was cut short.
     """
 
     is_run: bool = False
@@ -52,11 +56,10 @@ class Origin:
     proof: Proof | None = None
     estimate: int | None = None
     stopped: int | None = None
-    is_posterior: bool = True
 
 
 def findings(
-    target: Target,
+    target: Posterior,
     draws: Drawn,
     plan: Plan,
     origin: Origin,
@@ -71,14 +74,17 @@ def findings(
         exact_kl = progress.exact_kl if origin.is_own else None
         judgement = proof.completed(judgement, draws, cycles, exact_kl)
         progress = replace(progress, coupling=proof.coupling, cycles_to_meet=proof.cycles_needed)
-    coupling = progress.coupling
+    coupling, log_evidence = progress.coupling, target.log_evidence if target.is_posterior else None
+    explanation = explain(judgement, plan.tolerance, progress, log_evidence, untested)
+    if not target.is_posterior:
+        explanation = f"{_HELD_TO} {explanation.replace('he posterior', 'he exact law')}"
 
     return {
         "verdict": judgement.verdict,
         "cause": judgement.cause,
         "cycles": cycles,
         "kl": judgement.kl,
-        "explanation": explain(judgement, plan.tolerance, progress, target.log_evidence, untested),
+        "explanation": explanation,
         **_advice(target, draws, plan, origin, judgement, progress, rng),
         "scope": plan.scope,
         "rests_on": judgement.rests_on if judgement.verdict == MATCH else None,
@@ -99,7 +105,7 @@ def findings(
         "blind_spot": judgement.blind_spot,
         "full_kl": judgement.stated.kl if judgement.stated else None,
         "weights": judgement.weighing,
-        "log_evidence": target.log_evidence,
+        "log_evidence": log_evidence,
         "dependence": judgement.dependence,
         "marginals": marginals(target.law, draws, judgement.effective_draws, law),
         "settling": overview(settling, [cycles, progress.cycles_needed]) if settling else None,
@@ -108,7 +114,7 @@ def findings(
 
 
 def _with_settling(
-    target: Target,
+    target: Posterior,
     draws: Drawn,
     plan: Plan,
     origin: Origin,
@@ -150,7 +156,7 @@ def _with_unsettled_law(judgement: Judgement, follows_law: bool, known_to_miss: 
 
 
 def _advice(
-    target: Target,
+    target: Posterior,
     draws: Drawn,
     plan: Plan,
     origin: Origin,
@@ -167,9 +173,11 @@ def _advice(
         found = gaps(census, judgement, rare)
         # The model's own network has no fault but its start, and an exact law has shown one too.
         is_known = origin.is_own or (judgement.cause == UNSETTLED and progress.exact_kl is not None)
-        if origin.is_posterior and not is_known:
+        if target.is_posterior and not is_known:
             faults = faults_of(target, census, judgement, plan.tolerance, rng)
-    standard = target.specification if isinstance(target, Reference) else None
+    standard = (
+        target.specification if isinstance(target, WordPosterior) and target.is_standard else None
+    )
     case = Case(progress, origin.is_run, plan.tolerance, len(target.law.columns), standard)
     advice, step = advise(judgement, found, faults, case)
     return {"advice": advice, "gaps": found, "faults": faults, "rare_state": rare, "_step": step}

@@ -1,11 +1,10 @@
 """What rules out an unseen error where draws cannot, for a network that can be opened."""
 
 from dataclasses import replace
-from functools import cached_property
 from math import ceil, log
 
+from miasuite.comparison.draws.clamped import Clamped
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.draws.running import AnyNetwork, Target
 from miasuite.comparison.judge.blind_spot import TOLERANCES, draws_to_close
 from miasuite.comparison.judge.intervals import TAIL
 from miasuite.comparison.judge.protocols import Drawn
@@ -21,8 +20,7 @@ from miasuite.comparison.judge.verdict import (
 from miasuite.comparison.settling.coupling import Coupling, couple, follows_conditionals
 from miasuite.models.draws import NamedDraws
 from miasuite.models.exact.law import JointLaw
-from miasuite.models.exact.posterior import Exact
-from miasuite.network.pools import PoolNetwork
+from miasuite.models.exact.posterior import Posterior
 from miasuite.support.seeds import generator
 
 EXACT_LAW, WORDS, COUPLING = "exact_law", "words", "coupling"
@@ -32,7 +30,7 @@ _FEWEST_PAIRS = 1000
 class Proof:
     """For one network and target. The runs of `coupling` are made once, and only if needed."""
 
-    def __init__(self, network: AnyNetwork, target: Target, plan: Plan) -> None:
+    def __init__(self, network: Clamped, target: Posterior, plan: Plan) -> None:
         self._network, self._target, self._plan = network, target, plan
         self.coupling: Coupling | None = None
 
@@ -51,12 +49,13 @@ class Proof:
         """
         law, plan = self._target.law, self._plan
         rng = generator(plan.seed, "proof", self._target.label)
-        is_invariant = follows_conditionals(self._pools, law, range(len(law.columns)), rng)
+        is_invariant = follows_conditionals(self._network.pools, law, range(len(law.columns)), rng)
         if is_invariant and exact_kl is not None and exact_kl <= plan.tolerance:
             return replace(local, rests_on=EXACT_LAW)
         # Letters that are drawn last, and exactly given the word, add nothing to the word's KL.
         if isinstance(law, JointLaw) and (
-            is_invariant or follows_conditionals(self._pools, law, range(1, len(law.columns)), rng)
+            is_invariant
+            or follows_conditionals(self._network.pools, law, range(1, len(law.columns)), rng)
         ):
             words = judge(
                 law, NamedDraws({"word": draws.named["word"]}), plan.tolerance, rng, LOCAL
@@ -69,7 +68,7 @@ class Proof:
             # So many that, if all meet, the bound is the tolerance.
             pairs = min(plan.trials, max(ceil(-log(TAIL) / plan.tolerance), _FEWEST_PAIRS))
             limit = max(cycles, plan.max_cycles)
-            self.coupling = self.coupling or couple(self._pools, law, pairs, limit, rng)
+            self.coupling = self.coupling or couple(self._network.pools, law, pairs, limit, rng)
             if self._suffices(self.coupling, cycles):
                 return replace(local, rests_on=COUPLING)
         needed = draws_to_close(exact_log_p(law, local.draws), plan.tolerance, local.draws)
@@ -83,14 +82,6 @@ class Proof:
 
     def _suffices(self, coupling: Coupling, cycles: int) -> bool:
         return coupling.bound(cycles) <= most_total_variation(self._plan.tolerance)
-
-    @cached_property
-    def _pools(self) -> PoolNetwork:
-        if isinstance(self._network, PoolNetwork):
-            return self._network
-        assert not isinstance(self._target, Exact)
-        bottom_up = self._network.bottom_up(self._target.display.values)
-        return PoolNetwork.of_words(self._network, bottom_up)
 
 
 def most_total_variation(tolerance: float) -> float:

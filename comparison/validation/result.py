@@ -18,11 +18,10 @@ from miasuite.comparison.judge.weights import Weighing
 from miasuite.comparison.settling.curve import Curve
 from miasuite.comparison.validation.advice import Step
 from miasuite.comparison.validation.details import Marginal, Share, StateCount
-from miasuite.comparison.validation.explanation import percent
 from miasuite.comparison.validation.suspects import Fault
 from miasuite.models.draws import Draws
-from miasuite.models.exact.model_reference import AnyReference
 from miasuite.models.exact.tables import Node
+from miasuite.models.exact.word_posterior import WordPosterior
 from miasuite.support.output import plain
 from miasuite.support.presenting import Plotted
 
@@ -83,16 +82,7 @@ class Findings(Plotted):
 
     def summary(self) -> str:
         """The verdict, its explanation, the shares that are off and the advice, as text."""
-        cause = f" ({self.cause})" if self.cause else ""
-        gaps = [
-            f"  {each.label}: {percent(each.sampler, each.reference)} drawn, "
-            f"{percent(each.reference, each.sampler)} expected"
-            for each in self.gaps
-        ]
-        head = [f"{self.subject}: {self.verdict}{cause}", self.explanation]
-        return "\n".join(
-            filter(None, [*head, "What differs most:" * bool(gaps), *gaps, self.advice])
-        )
+        return str(self)
 
     def to_dict(self) -> dict[str, Any]:
         return {**self._provenance, **plain(self)}
@@ -125,7 +115,7 @@ class Result(Findings):
     lexicon: str
     worst_states: list[StateCount] = field(repr=False)
     model: dict[str, Any] = field(repr=False)
-    _reference: AnyReference = field(repr=False)
+    _reference: WordPosterior = field(repr=False)
     _draws: Draws = field(repr=False)
 
     @property

@@ -4,26 +4,27 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from miasuite.comparison.draws.doubts import check_index_base, note_columns, note_origin
+from miasuite.comparison.draws.clamped import Clamped
 from miasuite.comparison.draws.given import Given
+from miasuite.comparison.draws.mixups import check_index_base, note_columns, note_origin
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.draws.running import AnyNetwork, Target, network_of, run_network
-from miasuite.comparison.draws.samplers import call_sampler
 from miasuite.comparison.judge.diagnostics import Diagnostics, summarise, watched
 from miasuite.comparison.judge.protocols import Drawn
 from miasuite.comparison.judge.verdict import MISMATCH, TOO_MANY_STATES
+from miasuite.comparison.samplers import MIA, Sampler
+from miasuite.comparison.settling.course import target_of
 from miasuite.comparison.settling.cycles import choose_cycles
 from miasuite.comparison.settling.law import exact_settling
 from miasuite.comparison.validation.details import worst_states
 from miasuite.comparison.validation.finding import Origin, findings
 from miasuite.comparison.validation.proof import Proof
 from miasuite.comparison.validation.result import ColumnsRead, Findings, Result
-from miasuite.models.display import Display
-from miasuite.models.draws import Draws, NamedDraws, Sampler
-from miasuite.models.exact.model_reference import AnyReference, reference_for
+from miasuite.models.draws import Draws, NamedDraws
+from miasuite.models.exact.posterior import Posterior
+from miasuite.models.exact.word_posterior import WordPosterior
 from miasuite.models.specification import Specification
-from miasuite.network.weights import Network
-from miasuite.support.assistant import aside
+from miasuite.models.stimulus import Stimulus
+from miasuite.support.assistant import hand_over
 from miasuite.support.seeds import generator
 
 _CHAINS = 4
@@ -31,28 +32,28 @@ _CHAIN_LENGTHS = (250, 25_000)
 _Found = TypeVar("_Found", bound=Findings)
 
 
-def validate_display(
-    specification: Specification,
-    display: Display,
-    plan: Plan,
-    sampler: Sampler | Network | None = None,
+def validate_stimulus(
+    specification: Specification, stimulus: Stimulus, plan: Plan, sampler: Sampler
 ) -> Result:
-    """Judge the model's own network, a network with other weights, or any sampler."""
-    reference = reference_for(specification, display)
-    if callable(sampler):
-        rng = generator(plan.seed, "draws", display.text)
-        draws = call_sampler(sampler, specification, display, plan, rng)
-        return assess(reference, draws, plan, origin_of(reference, draws, plan, is_run=True))
+    """Run the sampler, and judge its draws."""
+    target = target_of(specification, stimulus)
+    network = sampler.network(target)
+    if network is None or not stimulus.is_steady:
+        rng = generator(plan.seed, "draws", stimulus.text)
+        draws = sampler.draws(specification, stimulus, plan, rng)
+        origin = origin_of(target, draws, plan, is_run=True)
+        proof = Proof(network, target, plan) if network else None
+        return assess(target, draws, plan, replace(origin, proof=proof))
 
     def assessed(draws: NamedDraws, plan: Plan, origin: Origin) -> Result:
-        return assess(reference, Draws.of(draws), plan, replace(origin, is_own=sampler is None))
+        return assess(target, Draws.of(draws), plan, replace(origin, is_own=sampler.name == MIA))
 
-    return run_and_judge(network_of(reference, sampler), reference, plan, assessed)
+    return run_and_judge(network, target, plan, assessed)
 
 
 def run_and_judge(
-    network: AnyNetwork,
-    target: Target,
+    network: Clamped,
+    target: Posterior,
     plan: Plan,
     assessed: Callable[[NamedDraws, Plan, Origin], _Found],
 ) -> _Found:
@@ -62,7 +63,7 @@ def run_and_judge(
     origin = Origin(True, True, settling, proof, choice.estimate)
 
     def run(trials: int, cycles: int) -> _Found:
-        draws = run_network(network, target, plan, trials, cycles, rng)
+        draws = network.run(plan, trials, cycles, rng)
         stopped = trials if trials < plan.trials else None
         return assessed(draws, replace(plan, cycles=cycles), replace(origin, stopped=stopped))
 
@@ -77,36 +78,38 @@ def run_and_judge(
 
 
 def assess_given(
-    specification: Specification, display: Display, given: Given, plan: Plan
+    specification: Specification, stimulus: Stimulus, given: Given, plan: Plan
 ) -> Result:
-    """The same for draws that were read, with a word on anything odd about them."""
-    reference = reference_for(specification, display)
+    """Judge draws that were read, with a word on anything odd about them."""
+    target = target_of(specification, stimulus)
     note_columns(given)
-    note_origin(given, specification, display)
-    check_index_base(given, reference.law)
+    note_origin(given, specification, stimulus)
+    check_index_base(given, target.law)
     draws = Draws.of(given.draws)
-    result = assess(reference, draws, plan, origin_of(reference, draws, plan))
+    result = assess(target, draws, plan, origin_of(target, draws, plan))
     return replace(result, columns=ColumnsRead(given.used, given.unused))
 
 
-def origin_of(target: Target, draws: Drawn, plan: Plan, is_run: bool = False) -> Origin:
-    """Of anyone's draws. Independent trials of a known length get the network's exact law, which
+def origin_of(target: Posterior, draws: Drawn, plan: Plan, is_run: bool = False) -> Origin:
+    """The origin of anyone's draws. Independent trials of a known length get the network's exact law, which
     tells unsettled from wrong."""
     known = plan.fixed_cycles is not None and draws.chain_lengths is None
     return Origin(is_run, settling=exact_settling(target) if known else None)
 
 
-def assess(reference: AnyReference, draws: Draws, plan: Plan, origin: Origin) -> Result:
+def assess(reference: WordPosterior, draws: Draws, plan: Plan, origin: Origin) -> Result:
     specification, untested = reference.specification, ""
     if draws.tested != "joint":
         untested = f"Only {draws.tested} were given, so the joint state went untested."
     elif left := [each.name for each in reference.law.variables if each.name not in draws.named]:
         untested = f"The draws do not hold {', '.join(left)}, which went untested."
     rng = generator(plan.seed, "judge", reference.label)
+    found = findings(reference, draws, plan, origin, rng, untested)
+    found["cycles"] = reference.stimulus.cycles or found["cycles"]
     return Result(
-        **findings(reference, draws, plan, origin, rng, untested),
+        **found,
         tested=draws.tested,
-        display=reference.display.text,
+        display=reference.label,
         lexicon=specification.lexicon.name,
         worst_states=worst_states(reference.law, specification, draws, rng),
         model=specification.describe(),
@@ -116,13 +119,14 @@ def assess(reference: AnyReference, draws: Draws, plan: Plan, origin: Origin) ->
 
 
 def diagnose_network(
-    result: Result, plan: Plan, given: Network | None
-) -> Callable[[], Diagnostics]:
+    result: Result, plan: Plan, sampler: Sampler
+) -> Callable[[], Diagnostics | None]:
     """Long chains beside a result's independent trials. They inform the report, not the verdict."""
     target, warmup = result._reference, result.cycles or 0
+    if not target.is_posterior or (network := sampler.network(target)) is None:
+        return lambda: None
     rng = generator(plan.seed, "chains", target.label)
     length = min(max(plan.trials // _CHAINS, _CHAIN_LENGTHS[0]), _CHAIN_LENGTHS[1])
-    network = network_of(target, given)
-    chains = run_network(network, target, plan, _CHAINS, warmup, rng, length=length)
+    chains = network.run(plan, _CHAINS, warmup, rng, length=length)
     law, states, _ = target.law.completed(chains.named, rng)
-    return aside(summarise, list(watched(law, states)), (length,) * _CHAINS, plan.tolerance)
+    return hand_over(summarise, list(watched(law, states)), (length,) * _CHAINS, plan.tolerance)

@@ -7,7 +7,7 @@ import pytensor.tensor as pt
 from miasuite import Display, Specification
 
 
-def model(specification: Specification, display: Display) -> pm.Model:
+def model(specification: Specification, display: Display, weight: float = 0.5) -> pm.Model:
     alphabet, own = len(specification.font.letters), specification.letter_reliability
     p_letter = np.where(np.eye(alphabet), own, (1 - own) / (alphabet - 1))
     right = specification.feature_reliability
@@ -19,7 +19,7 @@ def model(specification: Specification, display: Display) -> pm.Model:
         word = pm.Categorical("word", np.exp(specification.log_prior))
         spelling = pt.constant(specification.spellings)[word]
         letters = pm.Categorical("letters", pt.constant(p_letter)[spelling])
-        pm.Potential("bigrams", 0.5 * pt.log(pairs)[letters[:-1], letters[1:]])
+        pm.Potential("bigrams", weight * pt.log(pairs)[letters[:-1], letters[1:]])
         p = pt.constant(p_feature)[letters]
         pm.Bernoulli("features", p[display.observed], observed=display.present[display.observed])
     return model

@@ -1,4 +1,7 @@
-"""A confusion matrix: a letter slips more often to one that looks like it."""
+"""A confusion matrix: a letter slips more often to one that looks like it.
+
+Its chance falls by `slope`, in log odds, for each feature in which they differ.
+"""
 
 import numpy as np
 import pymc as pm
@@ -7,10 +10,10 @@ import pytensor.tensor as pt
 from miasuite import Display, Specification
 
 
-def model(specification: Specification, display: Display) -> pm.Model:
+def model(specification: Specification, display: Display, slope: float = 0.5) -> pm.Model:
     shapes, own = specification.font.matrix, specification.letter_reliability
     differences = (shapes[:, None] != shapes).sum(axis=-1)
-    likeness = np.exp(-0.5 * differences) * (1 - np.eye(len(shapes)))
+    likeness = np.exp(-slope * differences) * (1 - np.eye(len(shapes)))
     p_letter = own * np.eye(len(shapes)) + (1 - own) * likeness / likeness.sum(1, keepdims=True)
     right = specification.feature_reliability
     p_feature = np.where(specification.font.matrix, right, 1 - right)

@@ -7,7 +7,7 @@ import pytensor.tensor as pt
 from miasuite import Display, Specification
 
 
-def model(specification: Specification, display: Display) -> pm.Model:
+def model(specification: Specification, display: Display, listed: float = 0.5) -> pm.Model:
     alphabet, own = len(specification.font.letters), specification.letter_reliability
     p_letter = np.where(np.eye(alphabet), own, (1 - own) / (alphabet - 1))
     right = specification.feature_reliability
@@ -16,7 +16,7 @@ def model(specification: Specification, display: Display) -> pm.Model:
     p_word = np.stack([prior, np.full_like(prior, 1 / len(prior))])
 
     with pm.Model() as model:
-        context = pm.Categorical("context", [0.5, 0.5])
+        context = pm.Categorical("context", [1 - listed, listed])
         word = pm.Categorical("word", pt.constant(p_word)[context])
         spelling = pt.constant(specification.spellings)[word]
         letters = pm.Categorical("letters", pt.constant(p_letter)[spelling])

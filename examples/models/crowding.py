@@ -1,4 +1,4 @@
-"""Crowding: one feature in ten comes from the next letter."""
+"""Crowding: a `share` of the features comes from the next letter."""
 
 import numpy as np
 import pymc as pm
@@ -7,7 +7,7 @@ import pytensor.tensor as pt
 from miasuite import Display, Specification
 
 
-def model(specification: Specification, display: Display) -> pm.Model:
+def model(specification: Specification, display: Display, share: float = 0.1) -> pm.Model:
     alphabet, own = len(specification.font.letters), specification.letter_reliability
     p_letter = np.where(np.eye(alphabet), own, (1 - own) / (alphabet - 1))
     right = specification.feature_reliability
@@ -20,6 +20,6 @@ def model(specification: Specification, display: Display) -> pm.Model:
         spelling = pt.constant(specification.spellings)[word]
         letters = pm.Categorical("letters", pt.constant(p_letter)[spelling])
         shapes = pt.constant(p_feature)[letters]
-        p = 0.9 * shapes + 0.1 * shapes[neighbour]
+        p = (1 - share) * shapes + share * shapes[neighbour]
         pm.Bernoulli("features", p[display.observed], observed=display.present[display.observed])
     return model

@@ -7,7 +7,7 @@ import pytensor.tensor as pt
 from miasuite import Display, Specification
 
 
-def model(specification: Specification, display: Display) -> pm.Model:
+def model(specification: Specification, display: Display, rough: float = 0.3) -> pm.Model:
     alphabet, own = len(specification.font.letters), specification.letter_reliability
     p_letter = np.where(np.eye(alphabet), own, (1 - own) / (alphabet - 1))
     shapes, right = specification.font.matrix, specification.feature_reliability
@@ -16,7 +16,7 @@ def model(specification: Specification, display: Display) -> pm.Model:
     p_feature = np.stack([usual, (usual + usual[differences.argmin(axis=1)]) / 2])
 
     with pm.Model() as model:
-        font = pm.Categorical("font", [0.7, 0.3])
+        font = pm.Categorical("font", [1 - rough, rough])
         word = pm.Categorical("word", np.exp(specification.log_prior))
         spelling = pt.constant(specification.spellings)[word]
         letters = pm.Categorical("letters", pt.constant(p_letter)[spelling])

@@ -1,4 +1,4 @@
-"""Noise by position: the inner letters' features are wrong three times as often."""
+"""Noise by position: the inner letters' features are wrong `inner` times as often."""
 
 import numpy as np
 import pymc as pm
@@ -7,10 +7,10 @@ import pytensor.tensor as pt
 from miasuite import Display, Specification
 
 
-def model(specification: Specification, display: Display) -> pm.Model:
+def model(specification: Specification, display: Display, inner: float = 3.0) -> pm.Model:
     alphabet, own = len(specification.font.letters), specification.letter_reliability
     p_letter = np.where(np.eye(alphabet), own, (1 - own) / (alphabet - 1))
-    wrong = np.full((display.length, 1), min(3 * (1 - specification.feature_reliability), 0.5))
+    wrong = np.full((display.length, 1), min(inner * (1 - specification.feature_reliability), 0.5))
     wrong[[0, -1]] = 1 - specification.feature_reliability
 
     with pm.Model() as model:

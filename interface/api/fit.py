@@ -2,31 +2,29 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from miasuite.api.keywords import documented
-from miasuite.api.reported import check_figures, check_report_folder, figures_folder, write_report
-from miasuite.models.exact.factors import without_c_compiler
-from miasuite.models.fitting import settings
-from miasuite.models.fitting.candidates import Candidate, Priors, as_candidate, as_candidates
+from miasuite.api.outputs import check_folder
+from miasuite.api.plumbing import public
+from miasuite.models.backend import without_c_compiler
+from miasuite.models.candidates import Candidate, Priors, as_candidate, as_candidates
+from miasuite.models.model import Keywords
 from miasuite.models.priors import PriorLike
-from miasuite.models.world import World
+from miasuite.studies.design.world import World
+from miasuite.studies.fit import settings
 from miasuite.support import limits
 from miasuite.support.errors import InputError
-from miasuite.support.files import handles_files
 from miasuite.support.output import FilePath
 
 if TYPE_CHECKING:
-    from miasuite.comparison.fits.study import Fit
-    from miasuite.models.fitting.problem import Problem
+    from miasuite.studies.fit.problem import Problem
+    from miasuite.studies.fit.study import Fit
 
 
-@documented
-@handles_files
+@public()
 def fit(
     trials: Any,
     priors: Priors = settings.DEFAULT_PRIORS,
@@ -35,6 +33,8 @@ def fit(
     participant: str | None = None,
     item: str | None = None,
     alternatives: str | None = None,
+    display_column: str | None = None,
+    items_sheet: str | None = None,
     response_column: str | None = None,
     count_column: str | None = None,
     drop_invalid: bool = False,
@@ -55,7 +55,9 @@ def fit(
     out: FilePath | None = None,
     force: bool = False,
     figures: str | None = None,
-    **model: Any,
+    model: Any = None,
+    parameters: Keywords = None,
+    **options: Any,
 ) -> Fit:
     """Fit an experiment's responses under each prior, and rank the priors.
 
@@ -71,7 +73,8 @@ def fit(
         participant: The column of participants, who are pooled partially.
         item: The column that says which trials are one item; by default, those of one display.
             Intervals and the ranking allow for items that differ in ways that the model lacks.
-        alternatives: The column that lists the answers allowed, such as "A E X".
+        alternatives: The column that lists the answers allowed, such as "A E X", if it has another
+            name than alternatives.
         response_column: The column of responses, if it is not response or correct; or "none".
         count_column: The column that counts the trials, where rows are totals.
         drop_invalid: Leave out the rows that cannot be used, and list them in `left_out`.
@@ -103,19 +106,28 @@ def fit(
         >>> sorted(result.fits), len(result.comparison)
         (['frequency', 'uniform'], 1)
     """
-    check_figures(None if out is None else figures_folder(out), figures)
     asked = {name: count for name, count in (("draws", draws), ("tune", tune)) if count is not None}
     sampling = settings.Sampling(**asked, chains=chains, seed=seed, threads=threads, views=views)
-    layout = settings.Layout(
-        response_column, count_column, exposure, participant, alternatives, drop_invalid, item
+    layout = settings.TrialColumns(
+        response_column,
+        count_column,
+        exposure,
+        participant,
+        alternatives,
+        drop_invalid,
+        item,
+        display_column,
+        items_sheet,
     )
     values = (exponent, letter_reliability, feature_reliability, lapse, hide, context_weight)
     given = dict(zip(settings.GIVEN, values, strict=True))
-    problems = _read(trials, as_candidates(priors), layout, given, covariates, contexts, model)
+    options |= {"model": model, "parameters": parameters}
+    problems = _read(trials, as_candidates(priors), layout, given, covariates, contexts, options)
     if out is not None:
-        check_report_folder(out, figures, files(out, [each.candidate.name for each in problems]))
+        names = settings.netcdf_names(each.candidate.name for each in problems)
+        check_folder(Path(out), figures, names.values())
 
-    from miasuite.models.fitting.problems import default_steps
+    from miasuite.studies.fit.problem import default_steps
 
     sampling = replace(sampling, **default_steps(problems[-1]) | asked)
     size = len(problems) * chains * sampling.draws * problems[0].experiment.count
@@ -126,16 +138,15 @@ def fit(
         )
 
     with without_c_compiler():
-        from miasuite.comparison.fits.study import fit_priors
+        from miasuite.studies.fit.study import fit_priors
 
-        result = fit_priors(problems, layout, sampling)
-    if out is not None:
-        _write(result, out, figures)
-    return result
+        return fit_priors(problems, layout, sampling)
 
 
-@documented
-@handles_files
+_OF_A_FIT = ["model", "parameters", "views", "seed", "threads", "covariates", "contexts"]
+
+
+@public(also=[*_OF_A_FIT, *settings.GIVEN, *(each.name for each in fields(settings.TrialColumns))])
 def hierarchical_model(trials: Any, prior: PriorLike = "power", **options: Any) -> Any:
     """The `pm.Model` that `fit` samples for one prior, with any covariates and contexts.
 
@@ -162,52 +173,31 @@ def hierarchical_model(trials: Any, prior: PriorLike = "power", **options: Any) 
         return {name: options.pop(name) for name in names if name in options}
 
     sampling = settings.Sampling(**taken(["views", "seed", "threads"]))
-    layout = settings.Layout(**taken(each.name for each in fields(settings.Layout)))
+    layout = settings.TrialColumns(**taken(each.name for each in fields(settings.TrialColumns)))
     given = dict.fromkeys(settings.GIVEN) | taken(settings.GIVEN)
     covariates, contexts = options.pop("covariates", ()), options.pop("contexts", None)
     problem = _read(trials, [as_candidate(prior)], layout, given, covariates, contexts, options)[-1]
     with without_c_compiler():
-        from miasuite.models.fitting.placement import readable_model
+        from miasuite.studies.fit.placement import readable_model
 
         return readable_model(problem, sampling)
-
-
-def files(out: FilePath, priors: Iterable[str]) -> list[Path]:
-    """The report, its data, and a NetCDF file for each prior in the order given."""
-    names = ["report.html", "results.json"]
-    for number, prior in enumerate(priors, 1):
-        stem = "fit-" + re.sub(r"[^a-z0-9.]+", "-", prior.lower())[:60].strip("-.")
-        while f"{stem}.nc" in names:
-            stem += f"-{number}"
-        names.append(f"{stem}.nc")
-    return [Path(out) / name for name in names]
 
 
 def _read(
     trials: Any,
     candidates: list[Candidate],
-    layout: settings.Layout,
+    layout: settings.TrialColumns,
     given: Mapping[str, Any],
     covariates: str | Iterable[str],
     contexts: Any,
-    model: Mapping[str, Any],
+    options: Mapping[str, Any],
 ) -> list[Problem]:
     settings.check_given(given)
-    if "prior" in model:
+    if "prior" in options:
         raise InputError("give the priors to compare as priors=[...]")
-    world = World(**model)
+    world = World(**options)
 
-    from miasuite.models.fitting.problems import read_problems
+    from miasuite.studies.fit.problem import read_problems
 
     names = [covariates] if isinstance(covariates, str) else list(covariates or ())
     return read_problems(trials, world, layout, candidates, given, names, contexts)
-
-
-def _write(result: Fit, out: FilePath, figures: str | None) -> None:
-    from miasuite.comparison.draws.arviz_adapter import netcdf_bytes
-    from miasuite.reports.fit import fit_report
-
-    _, _, *saved = files(out, result._fitted)
-    names = {prior: path.name for prior, path in zip(result._fitted, saved, strict=True)}
-    fits = {Path(out) / name: netcdf_bytes(result.to_arviz(prior)) for prior, name in names.items()}
-    write_report(out, fit_report(result, names), result, figures, fits)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from miasuite.comparison.draws.given import is_netcdf
+from miasuite.comparison.draws.sources import is_netcdf
 from miasuite.support.errors import InputError
 from miasuite.support.files import note_input
 from miasuite.support.output import FilePath, check_format, sidecar, unescaped
@@ -67,7 +67,7 @@ def _table(file: Path) -> Any:
     elif sidecar(file).is_file():
         notice(f"{sidecar(file).name} is not the record of what {file.name} holds, and is not used")
     if record.get("format") == "miasuite.run":
-        from miasuite.comparison.experiments.saved import load_run
+        from miasuite.studies.sweep.saved import load_run
 
         frame = load_run(file).table
     else:

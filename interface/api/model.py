@@ -1,24 +1,35 @@
-"""The model itself, for users who write samplers or explore it in PyMC."""
+"""The model and its parts, for users who write samplers or explore it in PyMC."""
+
+from __future__ import annotations
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
-from miasuite.api.keywords import documented
+from miasuite.api.plumbing import public
 from miasuite.models.display import Display
+from miasuite.models.model import Keywords, Model
 from miasuite.models.specification import Specification
-from miasuite.models.user_model import UserModel
-from miasuite.models.world import ModelOptions, World
+from miasuite.models.stimulus import StimulusLike
+from miasuite.studies.design.lexicon_report import LexiconReport, account_of
+from miasuite.studies.design.world import READING, ColumnOptions, ModelOptions, World
 from miasuite.support.errors import InputError, whole_number
-from miasuite.support.files import handles_files
 from miasuite.support.limits import MAX_LENGTH
+from miasuite.support.options import spelled_out
+from miasuite.support.output import provenance
 
 if TYPE_CHECKING:
-    from miasuite.models.exact.model_reference import AnyReference
+    from miasuite.models.exact.posterior import Posterior
+    from miasuite.models.exact.word_posterior import WordPosterior
 
 
-@documented
-@handles_files
-def specification(length: int = 4, **model: Unpack[ModelOptions]) -> Specification:
+@public()
+def specification(
+    length: int = 4,
+    *,
+    model: Any = None,
+    parameters: Keywords = None,
+    **options: Unpack[ModelOptions],
+) -> Specification:
     """The frozen description of the model, for words of one length.
 
     Args:
@@ -33,13 +44,15 @@ def specification(length: int = 4, **model: Unpack[ModelOptions]) -> Specificati
         >>> specification.words
         ('CAT', 'COT')
     """
-    return World(**model).specification(whole_number("the word length", length, 1, MAX_LENGTH))
+    world = World(model=model, parameters=parameters, **options)
+    return world.specification(whole_number("the word length", length, 1, MAX_LENGTH))
 
 
+@public()
 def pymc_model(
     specification: Specification, display: str | Display | None = None, *, form: str = "explicit"
 ) -> Any:
-    """The declarative PyMC model, which is the ground truth.
+    """The standard model, declared in PyMC.
 
     Args:
         specification: From `specification`.
@@ -58,26 +71,33 @@ def pymc_model(
     if form not in ("explicit", "summed-out") or (form != "explicit" and display is None):
         raise InputError(f"the form must be explicit, or summed-out with a display, not {form!r}")
 
-    from miasuite.models.exact.factors import without_c_compiler
+    from miasuite.models.backend import without_c_compiler
 
     with without_c_compiler():
-        from miasuite.models.fitting.marginal import marginal_model
         from miasuite.models.pymc_model import pymc_model as explicit_model
+        from miasuite.models.summed_out import summed_out_model
 
         if form == "explicit" or display is None:
             return explicit_model(specification, display)
-        return marginal_model(specification, display)
+        return summed_out_model(specification, display)
 
 
+@public()
 def reference(
-    specification: Specification, display: str | Display, model: Any = None
-) -> "AnyReference":
+    specification: Specification,
+    display: StimulusLike,
+    model: Any = None,
+    *,
+    parameters: Keywords = None,
+) -> WordPosterior:
     """The exact joint posterior for one display, as arrays.
 
     Args:
         specification: From `specification`.
-        display: A `Display`, or text such as "WOR[RK]".
-        model: Your own model to read it from: built, a function or "FILE.py:FUNCTION".
+        display: A `Display`, or text such as "WOR[RK]". For stages, which have no posterior, it is
+            the exact law of the model's network at their end.
+        model: The model to read it from: built, a function, "FILE.py:FUNCTION" or "standard". By
+            default it is the specification's, so a sampler gets that which it is judged against.
 
     Returns:
         `words` (word,), `letters` (position, letter), `log_evidence`, `draw(count, rng)`,
@@ -89,8 +109,70 @@ def reference(
         >>> miasuite.reference(specification, "C_T").words.round(3).tolist()
         [0.75, 0.25]
     """
-    from miasuite.models.exact.model_reference import reference_for
+    from miasuite.comparison.settling.course import target_of
 
-    if model is not None:
-        specification = replace(specification, model=UserModel.of(model))
-    return reference_for(specification, display)
+    if model is not None or parameters:
+        chosen = Model.of(specification.model if model is None else model, parameters)
+        specification = replace(specification, model=chosen)
+    return target_of(specification, display)
+
+
+@public()
+def exact(model: Any, *, parameters: Keywords = None) -> Posterior:
+    """The exact posterior of a PyMC model whose unknowns are all finite and discrete.
+
+    Args:
+        model: A `pm.Model`, a function that returns one, or "FILE.py:FUNCTION".
+
+    Returns:
+        `marginals[name]` over `values[name]`, `log_evidence`, `draw(count, rng)` and
+        `log_probability(draws)`.
+
+    Examples:
+        >>> import miasuite
+        >>> import pymc as pm
+        >>> with pm.Model() as model:
+        ...     rain = pm.Bernoulli("rain", 0.2)
+        ...     wet = pm.Bernoulli("wet", 0.1 + 0.8 * rain, observed=1)
+        >>> miasuite.exact(model).marginals["rain"].round(3).tolist()
+        [0.308, 0.692]
+    """
+    with Model.of(model, parameters).built() as built:
+        from miasuite.models.exact.posterior import exact_posterior
+
+        return exact_posterior(built)
+
+
+@public()
+@spelled_out(READING[1:])
+def lexicon(
+    source: Any = None, *, length: int | None = None, **options: Unpack[ColumnOptions]
+) -> LexiconReport:
+    """How a word list is read: what was detected, kept and skipped.
+
+    Args:
+        source: A file, a DataFrame, a mapping from word to count, a list of words, or a built-in
+            name. The default is "english".
+        length: One word length, or None for all.
+
+    Returns:
+        What was `detected`, how many words were `kept`, the rows `skipped` by reason, and each
+        word's `counts` and `prior`.
+
+    Examples:
+        >>> import miasuite
+        >>> miasuite.lexicon({"cat": 3, "dog": 1, "horse": 2}, length=3).prior
+        {'CAT': 0.75, 'DOG': 0.25}
+    """
+    if length is not None:
+        whole_number("--length", length, 1, MAX_LENGTH)
+    world = World(source, **options)
+    selection = world.selection(length)
+    selection.require_words()
+    digest = None if length is None else selection.lexicon().digest
+    settings = {
+        "font": world.loaded_font.name,
+        "fold_accents": world.source.fold_accents,
+        "top": world.source.top,
+    }
+    return account_of(selection, provenance("lexicon", None, lexicon_digest=digest, **settings))

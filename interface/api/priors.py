@@ -6,36 +6,36 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from miasuite.api.keywords import documented
-from miasuite.api.reported import check_report_folder, write_report
+from miasuite.api.outputs import check_folder
+from miasuite.api.plumbing import public
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.validation.defaults import displays_from_lexicon
-from miasuite.models.display import Display
-from miasuite.models.fitting.candidates import Priors, as_candidates
-from miasuite.models.fitting.settings import DEFAULT_HIDE
-from miasuite.models.user_model import models_of
-from miasuite.models.world import World, WorldOptions
+from miasuite.comparison.samplers import SamplerLike, sampler_of
+from miasuite.models.candidates import Priors, as_candidates
+from miasuite.models.model import Keywords, models_of
+from miasuite.models.stimulus import StimulusLike
+from miasuite.studies.design.combinations import admitted
+from miasuite.studies.design.displays import displays_from_lexicon
+from miasuite.studies.design.simulated_design import DEFAULT_SIMULATED_HIDE
+from miasuite.studies.design.world import World, WorldOptions
 from miasuite.support import limits
 from miasuite.support.errors import InputError, number_within
-from miasuite.support.files import handles_files
-from miasuite.support.output import FilePath, to_csv
+from miasuite.support.output import FilePath
 from miasuite.support.progress import notice
 
 if TYPE_CHECKING:
-    from miasuite.comparison.priors.study import PriorStudy
+    from miasuite.studies.priors.study import PriorStudy
 
 
 DEFAULT_PRIORS = ("frequency", "uniform", "log")
-FILES = ("report.html", "results.json", "table.csv")
 
 
-@documented
-@handles_files
+@public()
 def priors(
-    displays: str | Display | Iterable[str | Display] | None = None,
+    displays: StimulusLike | Iterable[StimulusLike] | None = None,
     priors: Priors = DEFAULT_PRIORS,
     *,
-    hide: float = DEFAULT_HIDE,
+    hide: float = DEFAULT_SIMULATED_HIDE,
+    sampler: SamplerLike = None,
     trials: int = limits.DEFAULT_TRIALS,
     cycles: int | str = "auto",
     max_cycles: int = limits.DEFAULT_MAX_CYCLES,
@@ -47,6 +47,7 @@ def priors(
     force: bool = False,
     figures: str | None = None,
     model: Any = None,
+    parameters: Keywords = None,
     **options: Unpack[WorldOptions],
 ) -> PriorStudy:
     """Compare posteriors, evidence and the network's verdict under several priors or models.
@@ -75,27 +76,22 @@ def priors(
     number_within("the share of hidden features", hide, 0, 1)
     if "prior" in options:
         raise InputError("give the priors to compare as priors=[...]")
-    models = models_of(model)
+    models = models_of(model, parameters)
     if len(models) > 1 and priors is DEFAULT_PRIORS:
         priors = DEFAULT_PRIORS[:1]
-    if any(models) and hide != DEFAULT_HIDE:
+    if hide != DEFAULT_SIMULATED_HIDE and not all(each.is_standard for each in models):
         notice("--hide makes no difference here: accuracy is simulated for the standard model only")
     chosen = [candidate.prior for candidate in as_candidates(priors, free=False)]
-    check_report_folder(out, figures, [] if out is None else [Path(out) / FILES[-1]])
-    world = World(**options)
-    texts = [displays] if isinstance(displays, str | Display) else displays
+    if out is not None:
+        check_folder(Path(out), figures, ["table.csv"])
+    world, judged = World(**options), sampler_of(sampler)
+    texts = [displays] if isinstance(displays, StimulusLike) else displays
     given = [] if texts is None else list(texts)
     shown = [
-        world.problem(display)[1]
+        admitted("priors", world, display)[1].last
         for display in dict.fromkeys(given or displays_from_lexicon(world.specification_at(None)))
     ]
 
-    from miasuite.comparison.priors.study import study_priors
+    from miasuite.studies.priors.study import study_priors
 
-    study = study_priors(world, chosen, models, shown, hide, plan)
-    if out is not None:
-        from miasuite.reports.priors import priors_report
-
-        table = {Path(out) / FILES[-1]: to_csv(study.to_frame()).encode()}
-        write_report(out, priors_report(study), study, figures, table)
-    return study
+    return study_priors(world, chosen, models, shown, hide, plan, judged)

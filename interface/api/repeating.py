@@ -10,7 +10,8 @@ from dataclasses import replace
 from types import NoneType
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from miasuite.models.world import OPTIONS
+from miasuite.models.model import keyword_values
+from miasuite.studies.design.world import OPTIONS
 
 if TYPE_CHECKING:
     from miasuite.comparison.validation.result import Findings
@@ -24,7 +25,10 @@ def command_line(name: str, arguments: Iterable[Any], options: Mapping[str, Any]
     words = ["miasuite", name, *(_spelled(argument, "draws") for argument in arguments)]
     for option, value in options.items():
         flag = "--" + option.replace("_", "-")
-        if value is True:
+        if option == "parameters":
+            pairs = keyword_values(value).items()
+            words += [part for name, x in pairs for part in ("--set", shlex.quote(f"{name}={x!r}"))]
+        elif value is True:
             words.append(flag)
         elif isinstance(value, list) and option in ("variable", "model"):
             words += [part for each in value for part in (flag, _spelled(each, option))]
@@ -49,7 +53,10 @@ def with_command(
         for name, value in {**options, **changes}.items()
         if not (isinstance(value, (*_SPELLABLE, NoneType)) and value == defaults.get(name))
     }
-    values = [*arguments, *(value for name, value in options.items() if name != "variable")]
+    values = [
+        *arguments,
+        *(value for name, value in options.items() if name not in ("variable", "parameters")),
+    ]
     if all(isinstance(each, _SPELLABLE) for each in values):
         ending = f"The command is `{command_line(call.__name__, arguments, options)}`"
     else:

@@ -8,40 +8,33 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from miasuite.api.keywords import documented
-from miasuite.api.reported import check_figures, check_report, save_report
+from miasuite.api.outputs import SWEEP_TABLE, write_sweep
+from miasuite.api.plumbing import public
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.draws.samplers import SamplerLike
-from miasuite.comparison.experiments.by_item import named_columns
-from miasuite.comparison.experiments.networks import observers
-from miasuite.comparison.experiments.refusals import refuse_options
-from miasuite.comparison.experiments.sweep import Sweep
+from miasuite.comparison.samplers import SamplerLike
+from miasuite.models.model import Keywords
 from miasuite.models.priors import PriorLike
 from miasuite.models.specification import PARAMETERS, Parameters
-from miasuite.models.world import OPTIONS, PRIOR, SourceOptions, World
+from miasuite.studies.design.world import OPTIONS, PRIOR, SourceOptions, World
+from miasuite.studies.sweep.by_item import named_columns
+from miasuite.studies.sweep.sweep import Sweep, refuse_options, samplers_of
 from miasuite.support import limits
 from miasuite.support.errors import InputError
-from miasuite.support.files import handles_files
 from miasuite.support.options import spelled_out
-from miasuite.support.output import FilePath, check_writable, sidecar
-from miasuite.support.ownership import record_beside
-from miasuite.support.saving import beside, table_files
+from miasuite.support.output import FilePath
 
 if TYPE_CHECKING:
-    from miasuite.comparison.experiments.saved import Experiment
+    from miasuite.studies.sweep.saved import Experiment
 
 # One value, several, or text such as "0.8,0.9" or "0.5:2:0.25".
 Levels = float | str | Iterable[float | str]
-_OTHER_FORMATS = (".xlsx", ".xls", ".tsv", ".json", ".html", ".nc", ".parquet")
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zip", ".zst")
 
 
 class SweptOptions(SourceOptions, Parameters[Levels], total=False):
     prior: PriorLike | Iterable[PriorLike]
 
 
-@documented
-@handles_files
+@public(SWEEP_TABLE)
 @spelled_out(OPTIONS)
 def run(
     items: Any,
@@ -66,8 +59,10 @@ def run(
     threads: int | None = None,
     engine: str = "compiled",
     scheduler: str | None = None,
+    display_column: str | None = None,
     items_sheet: str | None = None,
     model: Any = None,
+    parameters: Keywords = None,
     **options: Unpack[SweptOptions],
 ) -> Experiment:
     """Exact and network results for every item, under every combination of the settings.
@@ -90,7 +85,7 @@ def run(
         hide: p(a trial misses a feature).
         flip: p(a trial sees a feature reversed).
         scheduler: The address of a Dask scheduler to run on.
-        items_sheet: The items' sheet, in a workbook.
+        parameters: Values for the keyword arguments of the model's function. A list is swept.
 
     Returns:
         The `table`, with a row for each condition and item, its `summary`, and the `contrasts`
@@ -107,7 +102,9 @@ def run(
     source: dict[str, Any] = dict(options)
     swept = {each.name: source.pop(each.name, each.default) for each in (PRIOR, *PARAMETERS)}
     sweep = Sweep.of(
-        swept | {"hide": hide, "flip": flip, "cycles": cycles}, observers(sampler, method)
+        swept | {"hide": hide, "flip": flip, "cycles": cycles},
+        samplers_of(sampler, method),
+        parameters,
     )
     columns = named_columns(by_item or ())
     refuse_options(sweep, columns, exact_only)
@@ -116,59 +113,23 @@ def run(
     if items_sheet is None and _is_workbook(items) and not _is_workbook(source.get("lexicon")):
         # The only workbook in sight is the one that is meant.
         items_sheet = source.pop("sheet", None)
-    if out is None:
-        check_figures(None, figures)
-    else:
-        _check_out(Path(out), figures)
-    world = World(**source).following(model)
+    world = World(model=model, **source)
 
-    from miasuite.comparison.experiments import results
-    from miasuite.comparison.experiments.items import read_items
+    from miasuite.studies.design.item_file import ItemFile
+    from miasuite.studies.sweep import results
+    from miasuite.studies.sweep.items import swept_items
 
-    factors = results.factors_of_run(bool(sweep.networks), columns)
-    table = read_items(items, items_sheet, world.loaded_font, results.reserved(factors), columns)
-    layout = results.layout_of(table, factors, [by] if isinstance(by, str) else by, paired_by)
+    factors = results.factors_of_run(bool(sweep.samplers), columns, sweep.keywords)
+    file = ItemFile(items, world, display_column, items_sheet, header=columns.values())
+    table = swept_items(file, items, results.reserved(factors), columns)
+    grouping = results.grouping_of(table, factors, [by] if isinstance(by, str) else by, paired_by)
 
-    from miasuite.comparison.experiments.design import Design
+    from miasuite.studies.sweep.design import SweepDesign
+    from miasuite.studies.sweep.running import run_experiment
 
-    design = Design(world, table, sweep, plan, exact_only, bool(lexical_decision))
-
-    from miasuite.comparison.experiments.running import run_experiment
-
-    write = partial(_write, figures=figures)
-    return run_experiment(design, layout, None if out is None else Path(out), scheduler, write)
-
-
-def files_of(out: Path) -> tuple[Path, Path, Path]:
-    """The table, its provenance and its report."""
-    return out, sidecar(out), beside(out, "report.html")
-
-
-def figures_beside(out: Path) -> Path:
-    return beside(out, "figures")
-
-
-def _write(experiment: Experiment, out: Path, figures: str | None) -> None:
-    from miasuite.reports.experiment import experiment_page
-
-    *_, page = files_of(out)
-    report = {page: experiment_page(experiment, out.name).encode()}
-    table = table_files(out, experiment.table, experiment.about())
-    save_report(page, report, experiment, figures_beside(out), figures, table)
-
-
-def _check_out(out: Path, figures: str | None) -> None:
-    check_writable(out)
-    if out.suffix.lower() in (*_OTHER_FORMATS, *_COMPRESSED):
-        name = out.with_suffix("").name.removesuffix(".csv")
-        raise InputError(f"run writes a plain CSV table; try --out {out.with_name(name + '.csv')}")
-    *table, page = files_of(out)
-    for other in (out.with_suffix(""), out.with_name(f"{out.name}.csv")):
-        is_twin = other != out and files_of(other)[-1] == page
-        if is_twin and record_beside(other).get("format") == "miasuite.run":
-            raise InputError(f"{page} is the report of {other}; give another --out")
-    check_figures(figures_beside(out), figures)
-    check_report(page, table, figures)
+    design = SweepDesign(world, table, sweep, plan, exact_only, bool(lexical_decision))
+    write = partial(write_sweep, figures=figures)
+    return run_experiment(design, grouping, None if out is None else Path(out), scheduler, write)
 
 
 def _is_workbook(source: Any) -> bool:

@@ -4,45 +4,57 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from miasuite.api.keywords import documented
-from miasuite.models.fitting import settings
+from miasuite.api.outputs import TRIALS_FILE
+from miasuite.api.plumbing import public
+from miasuite.comparison.draws.plan import Plan
+from miasuite.comparison.samplers import SamplerLike, sampler_of
+from miasuite.models.model import Keywords
 from miasuite.models.priors import PriorLike, as_prior
-from miasuite.models.world import ModelOptions, World
+from miasuite.studies.design.simulated_design import (
+    DEFAULT_CONTEXT_WEIGHT,
+    DEFAULT_LAPSE,
+    DEFAULT_SIMULATED_HIDE,
+    DEFAULT_SPREAD,
+    SimulatedDesign,
+)
+from miasuite.studies.design.world import ModelOptions, World
 from miasuite.support import limits
-from miasuite.support.errors import InputError, whole_number
-from miasuite.support.files import handles_files
-from miasuite.support.output import FilePath, sidecar
-from miasuite.support.saving import check_outputs, save_table
+from miasuite.support.options import named_numbers
+from miasuite.support.output import FilePath
 
 if TYPE_CHECKING:
-    from miasuite.models.fitting.simulated import Simulation
+    from miasuite.studies.design.simulation import Simulation
 
 
-@documented
-@handles_files
+@public(TRIALS_FILE)
 def simulate(
     *,
     trials: int | None = None,
     items: Any = None,
     length: int | None = None,
-    hide: float = settings.DEFAULT_HIDE,
+    hide: float = DEFAULT_SIMULATED_HIDE,
     response: str = "word",
     alternatives: int | None = None,
     exposure: Mapping[Any, float] | Iterable[str] | None = None,
     participants: int | None = None,
-    spread: float = settings.DEFAULT_SPREAD,
-    lapse: float = settings.DEFAULT_LAPSE,
+    spread: float = DEFAULT_SPREAD,
+    lapse: float = DEFAULT_LAPSE,
     covariates: Mapping[str, float] | Iterable[str] | None = None,
     contexts: Any = None,
-    context_weight: float = settings.DEFAULT_CONTEXT_WEIGHT,
+    context_weight: float = DEFAULT_CONTEXT_WEIGHT,
     experimenter_prior: PriorLike | None = None,
+    sampler: SamplerLike = None,
+    cycles: int | str = "auto",
+    display_column: str | None = None,
+    items_sheet: str | None = None,
     seed: int = limits.DEFAULT_SEED,
     out: FilePath | None = None,
     force: bool = False,
-    **model: Unpack[ModelOptions],
+    model: Any = None,
+    parameters: Keywords = None,
+    **options: Unpack[ModelOptions],
 ) -> Simulation:
     """Show items to simulated perceivers, who each report one sample from their posterior.
 
@@ -61,6 +73,9 @@ def simulate(
         contexts: A table of context, word and weight.
         context_weight: The context's share of the prior.
         experimenter_prior: How the words are chosen. The default is the perceiver's `prior`.
+        sampler: The perceiver, in place of the posterior: a built-in name or your own. Displays in
+            stages go to the model's own network by default.
+        cycles: How long that sampler runs on a steady display.
         out: A .csv file for the trials.
 
     Returns:
@@ -71,30 +86,25 @@ def simulate(
         >>> miasuite.simulate(trials=5, lexicon="figure8").to_frame().columns.tolist()
         ['display', 'target', 'response']
     """
-    design = settings.Design(
+    design = SimulatedDesign(
         trials,
         int(items) if isinstance(items, Integral) else items,
         response,
         alternatives,
         hide,
-        settings.named_numbers("--exposure", exposure),
+        named_numbers("--exposure", exposure),
         participants,
         spread,
         lapse,
-        settings.named_numbers("--covariate", covariates),
+        named_numbers("--covariate", covariates),
         context_weight,
+        None if sampler is None else sampler_of(sampler),
+        Plan(cycles=cycles, seed=seed).cycles,
     )
-    whole_number("the seed", seed, 0, limits.MAX_SEED)
-    if out is not None:
-        if Path(out).suffix.lower() != ".csv":
-            raise InputError(f"cannot write {out}: trials are saved as CSV, so end it in .csv")
-        check_outputs([Path(out), sidecar(out)])
-    world = World(**model)
+    world = World(model=model, parameters=parameters, **options)
     source = None if experimenter_prior is None else as_prior(experimenter_prior)
 
-    from miasuite.models.fitting.simulated import simulate_experiment
+    from miasuite.studies.design.simulation import simulate_experiment
 
-    result = simulate_experiment(world, design, length, contexts, source, seed)
-    if out is not None:
-        save_table(Path(out), result.to_frame(), result.provenance)
-    return result
+    columns = display_column, items_sheet
+    return simulate_experiment(world, design, length, contexts, source, columns, seed)

@@ -1,4 +1,4 @@
-"""The `miasuite` command. A command's module imports its work only when it runs.
+"""The `miasuite` command. A command imports its work only when it runs.
 
 This one imports nothing that takes time, so that `main` is there to answer an early Ctrl-C.
 """
@@ -8,7 +8,6 @@ from __future__ import annotations
 import atexit
 import gc
 import sys
-from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,32 +17,14 @@ if TYPE_CHECKING:
     import typer
 
 INTERRUPTED = 130
-COMMANDS = (
-    "validate",
-    "check",
-    "judge",
-    "posterior",
-    "sample",
-    "settle",
-    "trace",
-    "calibrate",
-    "power",
-    "priors",
-    "fit",
-    "simulate",
-    "lexicon",
-    "run",
-    "reproduce",
-    "additivity",
-    "perceptron",
-)
 
 
 def application() -> typer.Typer:
     import typer
 
+    from miasuite.cli.commands import COMMANDS
     from miasuite.cli.ending import guarded
-    from miasuite.cli.options import root
+    from miasuite.cli.options import for_typer, root
 
     # Displays are full of square brackets, so help texts are not read as markup.
     app = typer.Typer(
@@ -53,8 +34,8 @@ def application() -> typer.Typer:
         rich_markup_mode=None,
     )
     app.callback()(root)
-    for name in COMMANDS:
-        app.command(name)(guarded(import_module(f"miasuite.cli.{name}").command))
+    for name, command in COMMANDS.items():
+        app.command(name)(guarded(for_typer(name, command)))
     return app
 
 

@@ -1,38 +1,115 @@
-"""A command's flags, made from its Python function's keywords, so that each has one default."""
+"""From a command's entry in the table to a function for Typer: its flags, its call and its output."""
 
 import inspect
-from collections.abc import Callable, Collection
-from functools import wraps
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from miasuite.api.keywords import SHARED, Flag
-from miasuite.models.world import OPTIONS
+import miasuite
+from miasuite.api.outputs import written
+from miasuite.api.plumbing import SHARED, Flag
+from miasuite.cli.printing import print_json, print_summary
+from miasuite.studies.design.world import OPTIONS
 from miasuite.support.errors import InputError
 
-Command = Callable[..., None]
 Given = dict[str, Any]
-NOTATION = (
-    "At each position: a letter, _ (nothing observed), . (all features absent), [RK] (what those "
-    "letters share) or {10?...} (each feature). Quote it in a shell."
-)
+# A flag that is repeated is named in the singular.
+_FLAGS = {"priors": "prior", "covariates": "covariate", "cues": "cue", "variables": "variable"}
+_FLAGS["parameters"] = "set"
+_JSON: Any = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 
-DisplayArgument = Annotated[str, typer.Argument(metavar="DISPLAY", help=NOTATION)]
-Displays = Annotated[list[str] | None, typer.Argument(metavar="[DISPLAY]...", help=NOTATION)]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-Variables = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--variable",
-        metavar="NAME[=COLUMN]",
-        help="Once for each unknown to judge, with its name in the draws if that differs. "
-        "Also weight=COLUMN, log_weight=COLUMN or weight=none.",
-    ),
-]
-DRAWS = "A table, NetCDF, .npz, CmdStan's CSV or JAGS's CODA. Several files are several chains."
+@dataclass(frozen=True)
+class Command:
+    """There is a flag for each keyword of the Python function, and `**` is the model's options.
+
+    arguments: (keyword, type, metavar, help) of each. It is optional if the metavar is in brackets.
+    flags: those that are not in `SHARED`, or that differ from it.
+    without, swept, required: the keywords that get no flag, take lists and ranges, or must be given.
+    call, show: for a command that does more than call the function and print its summary.
+    verdicts: those in a result, which set the exit status.
+    """
+
+    help: str
+    arguments: Sequence[tuple[str, Any, str, str]]
+    flags: Mapping[str, Flag] = field(default_factory=dict)
+    _: KW_ONLY
+    without: Collection[str] = ()
+    swept: Collection[str] = ()
+    required: Collection[str] = ()
+    call: Callable[[Given, bool], Any] | None = None
+    show: Callable[[Any, Given], None] = lambda result, _: print_summary(result)
+    verdicts: Callable[[Any], Collection[str]] = lambda _: ()
+
+
+def for_typer(name: str, command: Command) -> Callable[..., None]:
+    function = getattr(miasuite, name)
+
+    def run(json: bool, **given: Any) -> None:
+        given = {key: value for key, value in given.items() if value or key not in lists}
+        if isinstance(given.get("cycles"), str):
+            given["cycles"] = _cycles(given["cycles"])
+        paths: list[Path] = []
+        written.set(paths)
+        result = command.call(given, json) if command.call else function(**given)
+        if json:
+            print_json(result.to_dict())
+        else:
+            command.show(result, given)
+        for path in paths:
+            print(f"Wrote {path}", file=sys.stderr)
+        found = command.verdicts(result)
+        raise typer.Exit(1 if "mismatch" in found else 3 if "inconclusive" in found else 0)
+
+    declared = list(_parameters(function, command))
+    # A list that is not given is left to the function's own default.
+    lists = {
+        each.name for each in declared if each.annotation.__origin__ in (list[str], list[Path])
+    }
+    run.__doc__, run.__annotations__ = (
+        command.help,
+        {each.name: each.annotation for each in declared},
+    )
+    run.__signature__ = inspect.Signature(declared)  # type: ignore[attr-defined]
+    return run
+
+
+def _parameters(function: Callable[..., Any], command: Command) -> Iterator[inspect.Parameter]:
+    parameter = partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
+    found, empty = inspect.signature(function).parameters.values(), inspect.Parameter.empty
+    defaults = {each.name: each.default for each in found if each.kind is not each.VAR_KEYWORD}
+    if len(defaults) < len(found):
+        defaults |= {each.name: each.default for each in OPTIONS if each.name not in defaults}
+    for name, kind, metavar, help in command.arguments:
+        del defaults[name]
+        annotation: Any = Annotated[kind, typer.Argument(metavar=metavar, help=help)]
+        yield parameter(name, default=None if metavar[0] == "[" else empty, annotation=annotation)
+    yield parameter("json", default=False, annotation=_JSON)
+    for name, default in defaults.items():
+        if name in command.without:
+            continue
+        kind, label, help = command.flags.get(name) or SHARED[name]
+        if name in command.swept:
+            kind, help = list[str], f"{help} Can be swept ({default})."
+        default = empty if name in command.required else None if kind == list[str] else default
+        flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+        annotation = Annotated[kind, typer.Option(flag, help=help, metavar=label)]
+        yield parameter(name, default=default, annotation=annotation)
+
+
+def _cycles(text: str) -> int | str:
+    if text.strip().lower() == "auto":
+        return "auto"
+    try:
+        return int(text)
+    except ValueError:
+        raise InputError(f"--cycles must be a whole number or auto, not {text!r}") from None
 
 
 def _show_version(asked: bool) -> None:
@@ -51,59 +128,3 @@ def root(
     Exit status: 0 done or all match, 1 a mismatch, 2 bad input, 3 inconclusive, 4 any other
     failure, 130 interrupted.
     """
-
-
-def keywords_of(
-    function: Callable[..., Any],
-    without: Collection[str] = (),
-    swept: Collection[str] = (),
-    **own: Flag,
-) -> Callable[[Command], Command]:
-    """Give a command a flag for each keyword of `function`, gathered in its argument `given`.
-
-    A `**` stands for the model's options. `own` describes the flags that are not shared. `without`
-    names the keywords that get none, and those in `swept` take lists and ranges.
-    """
-    found = inspect.signature(function).parameters.values()
-    defaults = {each.name: each.default for each in found if each.kind is each.KEYWORD_ONLY}
-    if any(each.kind is each.VAR_KEYWORD for each in found):
-        defaults |= {each.name: each.default for each in OPTIONS if each.name not in defaults}
-
-    def flag(name: str, default: Any) -> inspect.Parameter:
-        kind, metavar, help = own.get(name) or SHARED[name]
-        if name in swept:
-            kind, default, help = list[str], None, f"{help} Can be swept ({default})."
-        option = typer.Option("--" + name.replace("_", "-"), help=help, metavar=metavar)
-        annotation: Any = Annotated[kind, option]
-        return inspect.Parameter(
-            name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
-        )
-
-    def decorate(command: Command) -> Command:
-        declared = dict(inspect.signature(command).parameters)
-        del declared["given"]
-        added = [flag(*each) for each in defaults.items() if each[0] not in {*without, *declared}]
-        flags = [*declared.values(), *added]
-
-        @wraps(command)
-        def with_flags(**arguments: Any) -> None:
-            given = {each.name: arguments.pop(each.name) for each in added}
-            given = {name: value for name, value in given.items() if value or name not in swept}
-            if isinstance(given.get("cycles"), str):
-                given["cycles"] = _cycles(given["cycles"])
-            command(**arguments, given=given)
-
-        with_flags.__signature__ = inspect.Signature(flags)  # type: ignore[attr-defined]
-        with_flags.__annotations__ = {each.name: each.annotation for each in flags}
-        return with_flags
-
-    return decorate
-
-
-def _cycles(text: str) -> int | str:
-    if text.strip().lower() == "auto":
-        return "auto"
-    try:
-        return int(text)
-    except ValueError:
-        raise InputError(f"--cycles must be a whole number or auto, not {text!r}") from None

@@ -39,7 +39,7 @@ def log_normaliser(specification: Specification, display: Display) -> float:
     user = specification.model
     if specification.temperature != 1:
         raise NotNormalised("at a temperature other than 1, the evidence is not a probability")
-    if user is None:
+    if user.is_standard:
         return 0.0
     whole = _read(specification, display)
     if not takes_displays(user):

@@ -3,13 +3,15 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from miasuite.models.backend import reading
 from miasuite.models.exact.factor_law import FactorLaw
-from miasuite.models.exact.factors import reading
+from miasuite.models.exact.law import JointLaw
 from miasuite.models.exact.tables import Factor, Tables, split_states
 from miasuite.support.arrays import Floats, Ints
 from miasuite.support.errors import InputError
@@ -25,22 +27,57 @@ _LARGEST = 1e9
 
 
 @dataclass(frozen=True, eq=False)
-class Exact(Summarised):
-    """`marginals[name]` has the shape (*the variable's shape, value), over `values[name]`.
+class Posterior(Summarised):
+    """The law of a model's unknowns given its evidence, raised to 1 / `temperature`.
 
-    `log_evidence` is the log of the model's probability, summed over all the unknowns.
+    `log_evidence` is the log of the model's probability to that power, summed over the unknowns.
+    `marginals[name]` has the shape (*the variable's shape, value), over `values[name]`.
     """
 
+    law: JointLaw | FactorLaw
     log_evidence: float
-    marginals: dict[str, Floats] = field(repr=False)
-    values: dict[str, Ints] = field(repr=False)
-    law: FactorLaw = field(repr=False)
-    tables: Tables = field(repr=False)
+    _tables: Callable[[], Tables]
 
-    label = "the model"
+    # False where the law is that of the network at the end of a trial in stages.
+    is_posterior: ClassVar[bool] = True
 
-    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Ints]:
-        """Independent exact draws of each unknown, shape (draw, *its own shape)."""
+    @cached_property
+    def tables(self) -> Tables:
+        """The model's log factors at T = 1. They can be large, so they are made when asked for."""
+        return self._tables()
+
+    @property
+    def label(self) -> str:
+        return "the model"
+
+    @property
+    def temperature(self) -> float:
+        return 1.0
+
+    @property
+    def is_standard(self) -> bool:
+        """Whether the model is the paper's, whose network has hand-written weights."""
+        return False
+
+    @property
+    def start(self) -> list[int]:
+        """The columns that a network's trial first sets, in order."""
+        return list(range(len(self.law.columns)))
+
+    @cached_property
+    def marginals(self) -> dict[str, Floats]:
+        by_column = self.law.marginals
+        return {
+            each.name: np.reshape([by_column[column] for column in each.columns], (*each.shape, -1))
+            for each in self.law.variables
+        }
+
+    @cached_property
+    def values(self) -> dict[str, Ints]:
+        return {each.name: each.lowest + np.arange(len(each.labels)) for each in self.law.variables}
+
+    def draw(self, count: int, rng: np.random.Generator) -> Any:
+        """Independent exact draws: a dict with each unknown's values, shape (draw, *its own)."""
         indices = split_states(self.law.variables, self.law.draw_states(count, rng))
         return {name: self.values[name][each] for name, each in indices.items()}
 
@@ -63,20 +100,15 @@ class Exact(Summarised):
         return np.where(valid, self.law.completed(named, np.random.default_rng(0))[2], -np.inf)
 
 
-def exact_posterior(model: Any) -> Exact:
+def exact_posterior(model: Any) -> Posterior:
+    """The posterior of a `pm.Model`, read in full and held to its own log probability."""
     with reader_of(model) as reader:
         if not reader.variables:
             raise InputError("the model has no unknown, so it has no posterior")
         tables, left_out = reader.tables()
         law = FactorLaw(tables.variables, tables.factors)
         verify(reader, tables, left_out, law.log_total, law.draw_states)
-    marginals: dict[str, Floats] = {}
-    values: dict[str, Ints] = {}
-    by_column = law.marginals
-    for each in law.variables:
-        marginals[each.name] = np.reshape([by_column[c] for c in each.columns], (*each.shape, -1))
-        values[each.name] = each.lowest + np.arange(len(each.labels))
-    return Exact(law.log_total, marginals, values, law, tables)
+    return Posterior(law, law.log_total, partial(replace, tables))
 
 
 @contextmanager

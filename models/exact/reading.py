@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
+from pymc.data import MinibatchOp
 from pymc.model.transform.conditioning import remove_value_transforms
 from pytensor.compile.mode import Mode
 from pytensor.graph.replace import clone_replace
@@ -65,6 +66,13 @@ class Reader:
                     f"{variable.name} is a continuous unknown, and an exact posterior needs every "
                     "unknown to be finite and discrete; fix it, observe it or put it on a grid"
                 )
+        data = [model.rvs_to_values[each] for each in model.observed_RVs]
+        steps = ancestors([*model.basic_RVs, *model.potentials, *data])
+        if any(each.owner and isinstance(each.owner.op, MinibatchOp) for each in steps):
+            raise InputError(
+                "the model uses pm.Minibatch, which draws other data at each evaluation, so it has "
+                "no one posterior; give it all the data, without total_size"
+            )
         if any(each is not None for each in model.rvs_to_transforms.values()):
             with _naming("the model"):
                 model = _without_transforms(model)

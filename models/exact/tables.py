@@ -129,3 +129,9 @@ def word_variables(
     """The word is a state's first column, and the letters follow it."""
     word = Variable("word", (), 0, words)
     return (word, Variable("letters", (length,), 1, letters, element="letter"))[: 1 + bool(length)]
+
+
+def is_layered(tables: Tables) -> bool:
+    """Whether a word model's only unknowns are the word and letters that depend on it alone."""
+    scopes = (set(each.scope) for each in tables.factors)
+    return len(tables.variables) == 2 and all(len(scope - {0}) <= 1 for scope in scopes)

@@ -20,9 +20,9 @@ from miasuite.models.exact.tables import (
     merged,
     word_variables,
 )
+from miasuite.models.model import Model
 from miasuite.models.priors import as_prior
 from miasuite.models.specification import PARAMETERS, Specification
-from miasuite.models.user_model import UserModel
 from miasuite.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,9 +35,8 @@ _DATA = ("values", "observed")
 @contextmanager
 def shown(specification: Specification, display: Display) -> Iterator[Any]:
     """The user's `pm.Model`, with this display as its evidence."""
-    assert specification.model is not None
     with (
-        specification.model.built(specification=specification.plain, display=display) as model,
+        specification.model.built(specification=specification.standard, display=display) as model,
         _showing(model, specification, display),
     ):
         yield model
@@ -46,7 +45,6 @@ def shown(specification: Specification, display: Display) -> Iterator[Any]:
 @contextmanager
 def _showing(model: Any, specification: Specification, display: Display) -> Iterator[None]:
     user = specification.model
-    assert user is not None
     if missing := {"word", "letters"} - set(model.named_vars):
         raise InputError(f"the model {user.name} needs a variable named {max(missing)!r}")
     if "features" in (each.name for each in model.free_RVs):
@@ -89,15 +87,16 @@ def graph_digest(model: Any) -> bytes:
     return digest.digest()
 
 
-def takes_displays(user: UserModel) -> bool:
-    return not user.is_built or bool(_data(user.source))
+def takes_displays(user: Model) -> bool:
+    return not user.is_built or bool(_data(user.code.function))
 
 
-def try_model(specification: Specification, display: Display) -> None:
+def check_model(specification: Specification, display: Display) -> None:
     """Before the work: refuse a display that a built model cannot be shown, and say which of the
     options that were set make no difference to the model."""
     user = specification.model
-    assert user is not None
+    if user.is_standard:
+        return
     if not takes_displays(user):
         _hold_to_one_display(specification, display)
     # The temperature is applied outside the model, and the non-word is a unit that it must have.
@@ -192,14 +191,13 @@ def _data(model: Any) -> list[Any]:
 def _hold_to_one_display(specification: Specification, display: Display) -> None:
     """A built model with no data arrays to set holds its own evidence: it must be this one."""
     user = specification.model
-    assert user is not None
     advice = "give a function of (specification, display) that builds it"
     if (first := user.seen.get("display")) not in (None, display.text):
         raise InputError(
             f"a built model holds one display, so it cannot serve both {first} and "
             f"{display.text}; {advice}"
         )
-    if first is None and not _holds(user.source, specification.font.matrix, display):
+    if first is None and not _holds(user.code.function, specification.font.matrix, display):
         raise InputError(
             f"the model's features are not those of {display.text}, or cannot be shown to be, and "
             f"it has no data arrays values and observed to set; {advice}"

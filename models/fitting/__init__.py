@@ -1,1 +1,1 @@
-"""PyMC models with continuous unknowns, for fitting to experiments."""
+"""The PyMC models that `fit` samples, whose unknowns are continuous."""

@@ -35,7 +35,7 @@ class Axis:
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class SparseGrid:
     """`extra` raises every degree, and the number of terms allowed, for a finer grid."""
 
     axes: Mapping[str, Axis]

@@ -1,6 +1,7 @@
 """The PyMC model of an experiment with exposures, participants, alternatives or a richer prior."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,11 @@ import pytensor
 import pytensor.tensor as pt
 from pytensor.compile.mode import Mode
 
-from miasuite.models.fitting.cells import Cells
-from miasuite.models.fitting.parameters import by_participant, log_odds, parameters
-from miasuite.models.fitting.problem import Problem
-from miasuite.models.fitting.table import LEAST_CHANCE, RATES, Table
+from miasuite.models.fitting.grid import SparseGrid
+from miasuite.models.fitting.parameters import FitParameters, by_participant, log_odds, variables_of
 from miasuite.models.fitting.word_prior import beta
-from miasuite.support.arrays import Floats
+from miasuite.studies.fit.problem import RELIABILITIES
+from miasuite.support.arrays import Floats, Ints
 
 # The log odds of a column that an item does not have.
 _NEVER = -200.0
@@ -22,8 +22,57 @@ _NEVER = -200.0
 _WASTE = 10
 
 
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """A group is a participant at an exposure, and a cell is an item shown to a group.
+
+    answers: for each item, the answers that have a column, in order. Any others share the next.
+    guess: the chance of each column on a lapse, shape (item, column); 0 where there is none.
+    participant, exposure: of each group. item, group: of each cell.
+    counts: the responses, shape (cell, column).
+    cell, given, right: of each row, its cell and the columns of its response and right answer.
+    """
+
+    answers: list[list[int]]
+    guess: Floats
+    participant: Ints
+    exposure: Ints
+    item: Ints
+    group: Ints
+    counts: Ints
+    cell: Ints
+    given: Ints
+    right: Ints
+
+    @property
+    def widths(self) -> Ints:
+        """The columns that each item has."""
+        return np.asarray((self.guess > 0).sum(axis=1))
+
+
+# These are interpolated in log odds, and the coefficients of the log prior as they are.
+RATES = ("context_weight", "hide", *RELIABILITIES)
+
+
+# Added to every chance, so that its log is finite.
+LEAST_CHANCE = 1e-30
+
+
+@dataclass(frozen=True, eq=False)
+class AnswerTable:
+    """The log odds of each answer against its item's first, as polynomials on a grid.
+
+    `coefficients` has shape (outcome, term). The outcomes are the items' columns but the first.
+    `planned` holds the hide rates that the views were spread for.
+    """
+
+    grid: SparseGrid
+    coefficients: Floats
+    planned: Floats
+
+
 def hierarchical_model(
-    problem: Problem, cells: Cells, table: Table, *, pooled: bool = False
+    parameters: FitParameters, cells: Counts, table: AnswerTable, *, pooled: bool = False
 ) -> Any:
     """The `pm.Model`, with the words, letters and views summed out in `table`.
 
@@ -31,14 +80,14 @@ def hierarchical_model(
     only two, as in a forced choice, and else every answer. `pooled` makes participants all alike.
     """
     coords = {
-        **problem.coords,
+        **parameters.coords,
         "cell": range(len(cells.item)),
         "answer": range(cells.counts.shape[1]),
     }
     with pm.Model(coords={name: levels for name, levels in coords.items() if levels}) as model:
-        value = parameters(problem)
-        own = {} if pooled else {n: by_participant(n, value[n]) for n in problem.varying}
-        of_group = _for_groups(problem, cells, value, own)
+        value = variables_of(parameters)
+        own = {} if pooled else {n: by_participant(n, value[n]) for n in parameters.varying}
+        of_group = _for_groups(parameters, cells, value, own)
 
         odds = _interpolated(cells, table, of_group)
         lapse = of_group["lapse"][cells.group] if "lapse" in own else of_group["lapse"]
@@ -67,11 +116,13 @@ def chance_function(model: Any) -> Callable[[Mapping[str, Floats]], Floats]:
 
 
 def _for_groups(
-    problem: Problem, cells: Cells, value: dict[str, Any], own: dict[str, Any]
+    parameters: FitParameters, cells: Counts, value: dict[str, Any], own: dict[str, Any]
 ) -> dict[str, Any]:
     """Each parameter with shape (group,), or (1,) if it is the same for all."""
     found = {name: pt.atleast_1d(each) for name, each in value.items()}
-    found |= {beta(name): value["beta"][[i]] for i, name in enumerate(problem.candidate.covariates)}
+    found |= {
+        beta(name): value["beta"][[i]] for i, name in enumerate(parameters.coords["covariate"])
+    }
     if "hide" in value and value["hide"].ndim:
         found["hide"] = value["hide"][cells.exposure]
     for name, each in own.items():
@@ -79,7 +130,7 @@ def _for_groups(
     return found
 
 
-def _interpolated(cells: Cells, table: Table, of_group: dict[str, Any]) -> Any:
+def _interpolated(cells: Counts, table: AnswerTable, of_group: dict[str, Any]) -> Any:
     """The log odds of each later column against the first, shape (cell, column − 1)."""
     point = {n: log_odds(of_group[n]) if n in RATES else of_group[n] for n in table.grid.axes}
     groups, widths = len(cells.exposure), cells.widths

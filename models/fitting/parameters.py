@@ -1,5 +1,7 @@
 """The parameters of a fit as PyMC variables, under our priors or the user's."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,8 +9,6 @@ import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.shape_utils import change_dist_size
 
-from miasuite.models.fitting.problem import Problem
-from miasuite.models.fitting.word_prior import beta
 from miasuite.support.errors import InputError
 
 # A reliability lies between 0.51 and 0.993 with probability 0.95, and the lapse rate under 0.15.
@@ -24,15 +24,33 @@ DEFAULT_PRIORS = {
 SPREAD_PRIORS = {"exponent": 0.3, "hide": 0.5, "lapse": 1.0}
 
 
-def parameters(problem: Problem) -> dict[str, Any]:
+@dataclass(frozen=True, eq=False)
+class FitParameters:
+    """The parameters of one fit, by name.
+
+    names: all that the model has. fixed: the values of those that are not fitted.
+    free: the dimensions of the others. given: any PyMC distribution that the user gave for one.
+    varying: those that differ between participants. coords: the labels along each dimension.
+    spreads: the SD over words of each covariate.
+    """
+
+    names: Sequence[str]
+    fixed: Mapping[str, Any]
+    free: Mapping[str, tuple[str, ...]]
+    given: Mapping[str, Any]
+    varying: Sequence[str]
+    coords: Mapping[str, Sequence[str]]
+    spreads: Sequence[float]
+
+
+def variables_of(parameters: FitParameters) -> dict[str, Any]:
     """Each parameter as a constant, or as a new variable of the model that is open."""
-    found = {name: pt.as_tensor(np.array(value)) for name, value in problem.fixed.items()}
-    for name in problem.free:
+    found = {name: pt.as_tensor(np.array(value)) for name, value in parameters.fixed.items()}
+    for name in parameters.free:
         if name == "beta":
-            spreads = np.array([problem.spread(beta(c)) for c in problem.candidate.covariates])
-            found[name] = pm.Normal(name, 0.0, 1 / spreads, dims="covariate")
+            found[name] = pm.Normal(name, 0.0, 1 / np.array(parameters.spreads), dims="covariate")
         else:
-            found[name] = _variable(name, problem.given.get(name), problem.dims(name))
+            found[name] = _variable(name, parameters.given.get(name), parameters.free[name])
     return found
 
 
@@ -52,11 +70,11 @@ def log_odds(rate: Any) -> Any:
     return pt.log(rate) - pt.log1p(-rate)
 
 
-def describe_priors(problem: Problem) -> dict[str, Any]:
+def describe_priors(parameters: FitParameters) -> dict[str, Any]:
     """For the record: each parameter's fixed value, or its prior as text."""
-    found = {name: problem.fixed.get(name) for name in problem.names}
-    for name in problem.free:
-        distribution = problem.given.get(name)
+    found = {name: parameters.fixed.get(name) for name in parameters.names}
+    for name in parameters.free:
+        distribution = parameters.given.get(name)
         if name == "beta":
             found[name] = "Normal(0, 1 / the covariate's SD)"
         elif distribution is None or isinstance(distribution, str):
@@ -64,7 +82,7 @@ def describe_priors(problem: Problem) -> dict[str, Any]:
             found[name] = f"{family}({', '.join(f'{number:g}' for number in numbers)})"
         else:
             found[name] = str(pm.printing.str_for_dist(distribution)).split("~")[-1].strip()
-    return found | {f"{n}_sd": f"HalfNormal({SPREAD_PRIORS[n]:g})" for n in problem.varying}
+    return found | {f"{n}_sd": f"HalfNormal({SPREAD_PRIORS[n]:g})" for n in parameters.varying}
 
 
 def _variable(name: str, distribution: Any, dims: tuple[str, ...]) -> Any:

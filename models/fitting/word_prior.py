@@ -1,17 +1,14 @@
 """A candidate's prior over the word pool, at any values of its parameters."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
 
-from miasuite.models.fitting.candidates import ByWord, Candidate
+from miasuite.models.candidates import Candidate
 from miasuite.models.specification import Specification
-from miasuite.models.world import World
 from miasuite.support.arrays import Floats, log
-from miasuite.support.errors import InputError
-from miasuite.support.progress import notice
 
 
 def beta(covariate: str) -> str:
@@ -46,21 +43,3 @@ class WordPrior:
         if other := self.specification.nonword_probability:
             known = np.vstack([known + np.log1p(-other), np.full(known.shape[1], np.log(other))])
         return np.asarray(known)
-
-
-def check_contexts(contexts: ByWord, used: Iterable[tuple[str, int]], world: World) -> None:
-    """Each (context, word length) in use must expect some word. A notice names those not known."""
-    strangers: dict[str, None] = {}
-    for context, length in dict.fromkeys(used):
-        lexicon, listed = world.lexicon_at(length), contexts[context]
-        if not any(weight > 0 and word in lexicon.index for word, weight in listed.items()):
-            raise InputError(
-                f"the context {context!r} gives no weight to any {length}-letter word of the "
-                f"lexicon {lexicon.name}"
-            )
-        strangers |= {word: None for word in listed if word not in lexicon.index}
-    if strangers:
-        notice(
-            f"Words of the contexts that are not in the lexicon at the display's length, and so "
-            f"not used: {len(strangers):,} ({', '.join(list(strangers)[:3])})."
-        )

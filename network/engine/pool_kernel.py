@@ -40,6 +40,7 @@ class Wiring(NamedTuple):
     slots_from: Ints  # (pool + 1,); a pool whose code would not fit has one slot
     ladders_from: Ints  # (pool,)
     kind: Ints  # (pool,): DIRECT, HASHED or UNCODED
+    views: int  # the units of a last pool, which is clamped to the view that a run sees; or 0
 
 
 DIRECT, HASHED, UNCODED = 0, 1, 2
@@ -172,6 +173,7 @@ def run(
     memo: Memo,
     seed: Any,
     first_run: int,
+    runs_each: int,
     skip: int,
     start: Ints,
     out: Ints,
@@ -181,12 +183,17 @@ def run(
 ) -> None:
     """Fill `out` (run, kept, pool). `start` (run, pool) is empty for runs that start blank.
 
+    With views, each in turn is seen by `runs_each` runs.
     `control` holds a count of the cycles done, and a flag that asks it to stop.
     """
     pools = len(w.sizes)
     for run in range(len(out)):
         stream = _mix(seed + uint64(first_run + run) * uint64(0xD1342543DE82EF95))
         state[:], codes[:] = -1, 0
+        if w.views:
+            state[pools] = (first_run + run) // runs_each
+            for i in range(w.listeners_from[pools], w.listeners_from[pools + 1]):
+                codes[uint64(w.listeners[i])] += (state[pools] + 1) * w.places[i]
         for cycle in range(-1, skip + out.shape[1]):
             is_given = cycle < 0 and len(start) > 0
             for step in range(len(w.start) if cycle < 0 and not is_given else pools):

@@ -17,6 +17,8 @@ from miasuite.support.limits import available_cores
 _REMEMBERED = 16_000_000
 # A pool with more units than this has rungs of about the square root of its size.
 _NARROW = 128
+# What a pool remembers of one view is no use for the next, so few slots serve.
+_IN_A_VIEW = 512
 
 _wirings: WeakKeyDictionary[PoolNetwork, Wiring] = WeakKeyDictionary()
 
@@ -36,6 +38,7 @@ def run_compiled_pools(
     wiring, runs, pools = _wirings[network], len(states), len(network.sizes)
     seed, threads = rng.integers(2**64, dtype=np.uint64), min(threads or available_cores(), runs)
     given = np.array(np.empty((0, 0)) if start is None else start, dtype=np.int32, order="C")
+    runs_each = runs // (network.views or 1)
     step = -(-runs // (threads * BATCHES_PER_THREAD))
 
     def work(batches: Iterator[int], control: Ints) -> None:
@@ -48,8 +51,9 @@ def run_compiled_pools(
         for first in batches:
             batch = slice(first, first + step)
             pool_kernel.run(
-                wiring, memo, seed, first, skip, given[batch], states[batch], state, codes, control
-            )
+                wiring, memo, seed, first, runs_each, skip, given[batch], states[batch], state,
+                codes, control,
+            )  # fmt: skip
 
     on_threads(work, range(0, runs, step), threads, advance)
 
@@ -70,15 +74,20 @@ def _wiring(network: PoolNetwork) -> Wiring:
     rungs = [-(-size // width) for size, width in zip(sizes, widths, strict=True)]
     heard = [sorted({sender for each in own for sender in each.senders}) for own in network.inputs]
     # A code counts a pool that is off as one more unit.
-    counts = [prod(sizes[sender] + 1 for sender in senders) for senders in heard]
-    most = _most_slots(counts, rungs)
-    listeners: list[list[tuple[int, int]]] = [[] for _ in sizes]
+    bases = [size + 1 for size in (*sizes, network.views)]
+    counts = [prod(bases[sender] for sender in senders) for senders in heard]
+    wanted = [
+        _IN_A_VIEW if len(sizes) in each else n for each, n in zip(heard, counts, strict=True)
+    ]
+    largest = _most_slots(wanted, rungs)
+    listeners: list[list[tuple[int, int]]] = [[] for _ in bases]
     slots, kinds = [], []
     for pool, (senders, codes) in enumerate(zip(heard, counts, strict=True)):
+        most = _IN_A_VIEW if len(sizes) in senders else largest
         kinds.append(DIRECT if codes <= most else HASHED if codes < 2**62 else UNCODED)
         slots.append({DIRECT: codes, HASHED: most, UNCODED: 1}[kinds[-1]])
         for i, sender in enumerate(senders if kinds[-1] != UNCODED else ()):
-            listeners[sender].append((pool, prod(sizes[other] + 1 for other in senders[:i])))
+            listeners[sender].append((pool, prod(bases[other] for other in senders[:i])))
 
     def ints(values: Iterable[int]) -> Ints:
         return np.fromiter(values, dtype=np.int64)
@@ -110,4 +119,5 @@ def _wiring(network: PoolNetwork) -> Wiring:
         slots_from=starts(slots),
         ladders_from=starts(count * each for count, each in zip(slots, rungs, strict=True)),
         kind=ints(kinds),
+        views=network.views,
     )

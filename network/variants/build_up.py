@@ -9,7 +9,7 @@ import numpy as np
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
 from miasuite.models.specification import Specification
-from miasuite.network.variants.stages import run_stages
+from miasuite.network.variants.changing import run_changing
 from miasuite.network.weights import Network
 
 
@@ -31,4 +31,4 @@ def sample(
 ) -> Draws:
     """The evidence builds up over the first half of the cycles, and is whole for the second."""
     network_at = partial(dimmed, Network.from_specification(specification))
-    return deque(run_stages(network_at, display, draws, cycles, rng, threads), maxlen=1).pop()
+    return deque(run_changing(network_at, display, draws, cycles, rng, threads), maxlen=1).pop()

@@ -18,11 +18,14 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
     from miasuite.models.display import Display
-    from miasuite.models.draws import Draws, Sampler
+    from miasuite.models.draws import Draws
     from miasuite.models.specification import Specification
     from miasuite.network.variants.marginals import Marginals
 
 REFERENCE = "pymc"
+# The 1981 model and its noisy forms. They have weights of their own, and a time course.
+IA_1981 = "ia-1981"
+FAMILY_1981 = (IA_1981, "ia-input-noise", "ia-net-noise")
 
 # Name: (module, default cycles). A network that makes one pass has no cycles.
 _DETERMINISTIC = {
@@ -114,7 +117,7 @@ METHODS: Mapping[str, Callable[..., Marginals]] = {
 }
 
 # A deterministic network samples by choosing in each pool apart, with its own probabilities.
-SAMPLERS: Mapping[str, Sampler] = {
+SAMPLERS: Mapping[str, Callable[..., Draws]] = {
     **{
         name: partial(_sample, module, cycles=cycles)
         for name, (module, cycles) in _STOCHASTIC.items()

@@ -11,7 +11,7 @@ import numpy as np
 
 from miasuite.models.display import PRESENT, UNOBSERVED, Display
 from miasuite.models.specification import Specification
-from miasuite.network.staged import Shown
+from miasuite.models.stimulus import Shown
 from miasuite.network.variants.marginals import Marginals
 from miasuite.network.variants.messages import normalised
 from miasuite.support.arrays import Floats, Ints, log

@@ -6,7 +6,7 @@ from scipy.special import ndtri
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
 from miasuite.models.specification import Specification
-from miasuite.network.staged import Shown
+from miasuite.models.stimulus import Shown
 from miasuite.network.variants.ia_trials import run_noisy
 from miasuite.support.arrays import Ints
 

@@ -7,7 +7,7 @@ import numpy as np
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
 from miasuite.models.specification import Specification
-from miasuite.network.staged import Shown
+from miasuite.models.stimulus import Shown
 from miasuite.network.variants import ia_kernel
 from miasuite.network.variants.batches import run_batches
 from miasuite.network.variants.ia1981 import feature_input, wiring_of

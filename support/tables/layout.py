@@ -2,25 +2,17 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from miasuite.support.progress import notice
 from miasuite.support.tables.grid import Merge
 from miasuite.support.tables.numbers import is_number
 
-# What we or pandas call a column with no name, and the number after a name: word 2, word.1.
-_NUMBERING = re.compile(r"^(column|unnamed:) \d+$|(?<=[^\W\d_])[\W_]*\d+\W*$")
-# What we or pandas add to a name that stands twice.
-_AGAIN = re.compile(r"( \(\d+\)|\.\d+)$")
-
-
-class Block(NamedTuple):
-    """Where a second block starts, whether it repeats the header to the letter, and whether it
-    has over half as many values as the first. Without either, it may well hold notes."""
-
-    column: int
-    repeats_header: bool
-    is_full: bool
+# What we or pandas call a column with no name, and what follows a name that stands again: word 2,
+# word.1, word_b, word (cont.).
+_NUMBERING = re.compile(
+    r"^(column|unnamed:) \d+$|(?<=[^\W\d_])([\W_]*\d+|[\W_]+([a-z]|cont(inued|'?d)?))\W*$"
+)
 
 
 def fill_merged(cells: Any, merges: Sequence[Merge]) -> tuple[Any, dict[int, set[int]]]:
@@ -67,41 +59,53 @@ def without_repeated_header(name: str, cells: Any, header: list[str]) -> Any:
     return others
 
 
-def second_block(head: Any, places: dict[str, int], expected: Collection[str]) -> Block | None:
-    """Where a table's first columns start again, if they do.
+def second_block(
+    head: Any, places: dict[str, int], expected: Collection[str], has_elements: bool
+) -> int | None:
+    """The column at which a table's first columns start again, if they do.
 
-    A later block holds the same kinds as the first, under its names (perhaps numbered) or none.
-    Under other names it is only a doubt, and only if it is set apart or they extend the first's.
+    A later block holds the same kinds of cell as the first: under no names, under its names
+    (perhaps numbered), or under unknown names beyond an empty column. With `has_elements`, names
+    such as x1 and x2 are columns in their own right.
     """
-    kinds = {label: _kind(head.iloc[:, i].tolist()) for i, label in enumerate(head)}
-    columns = [label for label, kind in kinds.items() if kind]
-    stems = {label: _NUMBERING.sub("", label.lower()) for label in columns}
-    doubtful = None
-    for width in range(1, len(columns) // 2 + 1):
+    cells = {label: [cell for cell in head[label].tolist() if cell] for label in head}
+    stems = {label: _NUMBERING.sub("", label.lower()) for label in head}
+    kinds = {label: _kind(own) for label, own in cells.items() if own}
+    columns, taken = list(kinds), {places[c] for c in head if cells[c] or stems[c]}
+    apart = [c for c in columns[1:] if places[c] - 1 not in taken]
+
+    def repeats(first: list[str], second: list[str]) -> bool:
+        pairs = list(zip(first, second, strict=True))
+        if any(kinds[a] != kinds[b] for a, b in pairs):
+            return False
+        texts = [(cells[a], cells[b]) for a, b in pairs if kinds[a] == "text"]
+        if texts and _are_notes(texts[0][1]) and not _are_notes(texts[0][0]):
+            return False
+        if second[0] in apart and not all(b.lower() in expected for b in second):
+            return True
+        return all(not stems[b] or (stems[b] == stems[a] and not has_elements) for a, b in pairs)
+
+    for width in range(2, len(columns) // 2 + 1):
         first, second = columns[:width], columns[width : 2 * width]
         names = [stems[label] for label in first if stems[label]]
-        apart = places[second[0]] > places[first[-1]] + 1
-        if width == 1:  # an unnamed second column is as likely to hold notes, unless set apart
-            alike = all(stems[c] == stems[first[0]] or (apart and not stems[c]) for c in columns)
-            telling = alike and first[0].lower() in expected
-        elif any(stems.values()):
+        if any(stems.values()):
             telling = len(set(names)) == len(names) and not set(names).isdisjoint(expected)
         else:
             telling = len({kinds[label] for label in first}) > 1
-        pairs = list(zip(first, second, strict=True))
-        if not telling or any(kinds[a] != kinds[b] for a, b in pairs):
-            continue
-        if all(stems[b] in ("", stems[a]) for a, b in pairs):
-            filled = [(head[block] != "").to_numpy().sum() for block in (first, second)]
-            again = all(map(_AGAIN.search, second))
-            return Block(places[second[0]], again, bool(2 * filled[1] > filled[0]))
-        if apart or all(stems[a] and stems[b].startswith(stems[a]) for a, b in pairs):
-            doubtful = doubtful or Block(places[second[0]], False, False)
-    return doubtful
+        if telling and repeats(first, second):
+            return places[second[0]]
+    # A second list of words alone is the table's only other column, or unnamed and set apart.
+    for key in [c for c in columns if c.lower() in expected][:1]:
+        is_list = len(columns) == 2 or all(stems[c] in ("", stems[key]) for c in columns)
+        for label in columns[columns.index(key) + 1 :]:
+            if (is_list or (label in apart and not stems[label])) and repeats([key], [label]):
+                return places[label]
+    return None
 
 
-def _kind(cells: list[str]) -> str | None:
-    filled = [cell for cell in cells if cell]
-    if not filled:
-        return None
-    return "numbers" if 2 * sum(map(is_number, filled)) >= len(filled) else "text"
+def _are_notes(cells: list[str]) -> bool:
+    return 2 * sum(" " in cell or cell.endswith(":") for cell in cells) > len(cells)
+
+
+def _kind(cells: list[str]) -> str:
+    return "numbers" if 2 * sum(map(is_number, cells)) >= len(cells) else "text"

@@ -1,6 +1,7 @@
 """The one table reader, for lexicons, fonts, items, trials and draws."""
 
 import os
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,11 +13,11 @@ import pandas as pd
 from miasuite.support.arrays import Floats
 from miasuite.support.errors import InputError
 from miasuite.support.files import note_input
-from miasuite.support.progress import guess, notice
+from miasuite.support.progress import notice
 from miasuite.support.tables.formats import is_workbook, unpacked
 from miasuite.support.tables.grid import Grid, cell_text, check_size, clean
 from miasuite.support.tables.header import find_start
-from miasuite.support.tables.layout import Block, fill_merged, second_block, without_repeated_header
+from miasuite.support.tables.layout import fill_merged, second_block, without_repeated_header
 from miasuite.support.tables.limits import HEAD_ROWS, file_content
 from miasuite.support.tables.numbers import decimal_mark, parse_number, reads_both_ways
 from miasuite.support.tables.text import read_text
@@ -57,7 +58,10 @@ class Table:
         if column is not None:
             return column
         if not self.has_header:
-            raise InputError(f"{self.name} needs a header row that names a column {names[0]!r}")
+            raise InputError(
+                f"{self.name} needs a header row that names a column {names[0]!r}, and its rows "
+                f"have no header (the first is {listing(self.frame.iloc[0].tolist(), 5)})"
+            )
         raise InputError(
             f"{self.name} has no column {names[0]!r}; its columns are {listing(self.frame.columns)}"
         )
@@ -131,38 +135,40 @@ def read_table(
     sheet: str | None = None,
     sheet_option: str | None = None,
     expected: Collection[str] = (),
+    named: Collection[str] = (),
     columns_chosen: bool | None = None,
+    has_elements: bool = False,
 ) -> Table:
-    """Read a file or a DataFrame. `expected` holds lower-case names that mark the header row.
+    """Read a file or a DataFrame. `expected` holds lower-case names that mark the header row, and
+    `named` those that the user gave, which mark it whatever stands above.
 
-    `columns_chosen` says whether the user picked the columns, and is None where no option can.
-    `sheet_option` is the option that gives `sheet`, if there is one.
+    `columns_chosen` says whether the user picked one of several blocks, and is None where no option
+    can. `has_elements` says that columns such as x1 and x2 are no blocks. `sheet_option` is the
+    option that gives `sheet`, if there is one.
     """
+    expected = {*expected, *named}
     if isinstance(source, pd.DataFrame):
         table = _from_frame(source)
     elif isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         note_input(path)
-        table = _from_grid(path.name, _read_file(path, sheet, expected, sheet_option), expected)
+        grid = _read_file(path, sheet, expected, sheet_option)
+        table = _from_grid(path.name, grid, expected, named)
     else:
         raise InputError(f"a table is a file or a DataFrame, not {type(source).__name__}")
     if table.frame.empty:
         raise InputError(f"{table.name} has no rows of data")
-    if block := second_block(table.frame.head(HEAD_ROWS), table.places, expected):
-        _note_block(table.name, block, columns_chosen)
-    return table
-
-
-def _note_block(name: str, block: Block, chosen: bool | None) -> None:
-    """A doubt is refused only where an option can overrule it."""
-    found = f"{name} seems to hold blocks side by side, the second from column {block.column}"
-    if chosen:
+    if column := second_block(table.frame.head(HEAD_ROWS), table.places, expected, has_elements):
+        found = f"{table.name} seems to hold blocks side by side, the second from column {column}"
+        if not columns_chosen:
+            option = ", or choose with --word-column and --frequency-column"
+            raise InputError(
+                f"{found}; put them one under another{option * (columns_chosen is not None)}. If "
+                "those columns hold something else, give them names of their own, with no empty "
+                "column before them"
+            )
         notice(f"{found}; only the chosen columns are read")
-    elif block.repeats_header or (block.is_full and chosen is not None):
-        option = "" if chosen is None else ", or choose with --word-column and --frequency-column"
-        raise InputError(f"{found}; put them one under another{option}")
-    else:
-        notice(f"{found}; if so, put them one under another, since only the first is read")
+    return table
 
 
 def shorten(text: str, most: int = 60) -> str:
@@ -177,7 +183,6 @@ def _read_file(
     path: Path, sheet: str | None, expected: Collection[str], option: str | None
 ) -> Grid:
     data = unpacked(path.name, file_content(path))
-    guess(f"reading {path.name}", len(data) * (1e-6 if is_workbook(data) else 2.5e-7))  # s a byte
     if is_workbook(data):
         from miasuite.support.tables.workbook import read_workbook
 
@@ -199,19 +204,19 @@ def _from_frame(source: Any) -> Table:
     return Table(name, frame, has_header, places=places)
 
 
-def _from_grid(name: str, grid: Grid, expected: Collection[str]) -> Table:
+def _from_grid(name: str, grid: Grid, expected: Collection[str], named: Collection[str]) -> Table:
     if grid.cells.empty:
         raise InputError(f"{name} is empty")
     cells, filled = fill_merged(grid.cells, grid.merges)
     head = cells.head(HEAD_ROWS)
     rows = dict(zip(head.index.tolist(), head.to_numpy().tolist(), strict=True))
-    start, has_header = find_start(rows, expected)
-    above = list(rows).index(start)
+    start, header = find_start(name, rows, expected, named, grid.separator == " ")
+    above, has_header = list(rows).index(start), header is not None
     if above:
         title = shorten(" ".join(filter(None, rows[min(rows)])))
         notice(f"{name}: the table starts at row {start}, below {title!r}")
     cells = cells.iloc[above + has_header :]
-    names = rows[start] if has_header else [""] * cells.shape[1]
+    names = header or [""] * cells.shape[1]
     cells = without_repeated_header(name, cells, names)
     if merge := next((each.label for each in grid.merges if each.top in cells.index), None):
         notice(
@@ -219,7 +224,8 @@ def _from_grid(name: str, grid: Grid, expected: Collection[str]) -> Table:
             "their first column"
         )
     if has_header and start in grid.widths:
-        names = _fit_header(name, cells, names, grid.widths[start])
+        marks = names.count("") - rows[start].count("")  # a comment's # is no name
+        names = _fit_header(name, cells, names, grid.widths[start] - marks)
     details = {**grid.details, "header_row": start if has_header else None, "title_rows": above}
     frame, places = _with_names(cells, names)
     merged = {label: filled[place - 1] for label, place in places.items() if place - 1 in filled}
@@ -250,3 +256,21 @@ def _with_names(cells: Any, names: list[str]) -> tuple[Any, dict[str, int]]:
         labels.append(label if times == 1 else f"{label} ({times})")
     frame = (cells if len(kept) == len(names) else cells[kept]).set_axis(labels, axis=1)
     return frame, {label: i + 1 for label, i in zip(labels, kept, strict=True)}
+
+
+# What a spreadsheet, R or pandas writes in a cell that has no value. Letter case counts, and so
+# does the column: NA and NULL can be words, so a cell that is valid as it stands is never missing.
+MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "-", "–"])
+
+
+def note_lookalikes(table: Table, column: str) -> None:
+    """Name the first two labels that differ only as `Ann` and `ann.`, or `30` and `30.0`, do."""
+    seen: dict[str, str] = {}
+    for label in table.frame[column].unique():
+        key = unicodedata.normalize("NFKC", label).casefold().removesuffix(".0").rstrip(".")
+        if seen.setdefault(key, label) != label:
+            notice(
+                f"{table.name}: {shorten(seen[key])!r} and {shorten(label)!r} under {column!r} "
+                "are kept apart; if they are one, write them alike."
+            )
+            return

@@ -8,7 +8,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import pandas as pd
@@ -20,6 +20,7 @@ from miasuite.support.progress import notice
 from miasuite.support.tables.formats import refuse_markup
 from miasuite.support.tables.grid import Grid, cell_text, check_size, clean
 from miasuite.support.tables.limits import HEAD_ROWS
+from miasuite.support.tables.numbers import is_number
 
 # In order of preference: a comma or a space is the likeliest to stand inside a cell.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
@@ -57,6 +58,15 @@ def read_text(name: str, data: bytes, expected: Collection[str]) -> Grid:
     separator = _separator(name, lines, expected, given.separator)
     widths = {row: len(_fields(name, line, separator)) for row, line in enumerate(head, 1)}
     width = max(1, *widths.values())
+    if (
+        len(lines) == 1
+        and width > 2
+        and not any(map(is_number, _fields(name, lines[0], separator)))
+    ):
+        raise InputError(
+            f"{name} is one line of {width:,} cells, with no rows of data below it; if it is a "
+            "list, put each entry on a line of its own"
+        )
     check_size(name, text.count("\n"), width)
     details = {"encoding": encoding, **_describe(name, lines, separator, given.separator)}
     data = (text.replace("\t", " ") if separator == " " else text).encode() + b"\n"
@@ -120,7 +130,10 @@ def _separator(name: str, lines: list[str], expected: Collection[str], given: st
     """The mark that splits most lines, shows a known header, and gives rows of one width.
 
     The `given` one is for every file of a call, so it yields where another shows the header.
+    Comments have no say, except that the last one above the table may be its header.
     """
+    comments = list(takewhile(lambda line: line.startswith("#"), lines))
+    lines = [line for line in lines if not line.startswith("#")] or lines
     best, best_score = _ONE_COLUMN, (False, False, False, True)
     for separator in (*_SEPARATORS, *(given or "")):
         rows = [_fields(name, line, separator) for line in lines]
@@ -128,7 +141,9 @@ def _separator(name: str, lines: list[str], expected: Collection[str], given: st
         if not split or (separator == "," != given and _commas_are_in_numbers(lines)):
             continue
         most = 2 * len(split) > len(rows)
-        named = any(cell.strip().lower() in expected for row in split for cell in row)
+        heads = [_fields(name, line.lstrip("#"), separator) for line in comments[-1:]]
+        heads = [row for row in heads if len(row) == len(split[0])]
+        named = any(cell.strip().lower() in expected for row in heads + split for cell in row)
         even = Counter(map(len, split)).most_common(1)[0][1] >= 0.9 * len(split)
         score = (most, named and (most or separator != " "), separator == given, even)
         # Under the lone header of a column of displays, spaces part the stages of one cell.

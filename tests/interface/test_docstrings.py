@@ -7,8 +7,8 @@ import re
 import pytest
 
 import miasuite
-from miasuite.api.keywords import documented
-from miasuite.models.world import OPTIONS
+from miasuite.api.plumbing import documented
+from miasuite.studies.design.world import OPTIONS
 
 FUNCTIONS = [name for name in miasuite.__all__ if inspect.isfunction(getattr(miasuite, name))]
 

@@ -22,7 +22,7 @@ def failing(monkeypatch, error):
     def fail(*_, **__):
         raise error
 
-    monkeypatch.setattr("miasuite.api.lexicon.account_of", fail)
+    monkeypatch.setattr("miasuite.api.model.account_of", fail)
     return ("lexicon", "figure8")
 
 

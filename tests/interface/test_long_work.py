@@ -1,17 +1,12 @@
-"""A call that will be long says so before its work starts, and a short one says nothing."""
+"""A call that will be long says so once it has measured its pace, and a short one says nothing."""
 
 import pymc as pm
 import pytest
 
 import miasuite
-from miasuite.comparison.fits import study
-from miasuite.network import sampling
+from miasuite.support import progress
 
-WORDS = {"lexicon": {"CAT": 5, "COT": 2, "CUT": 3, "HAT": 1, "HOT": 4}}
-
-
-class Started(Exception):
-    pass
+WORDS = {"lexicon": {"CAT": 5, "COT": 2, "CUT": 3, "HAT": 1, "HOT": 4}, "temperature": 3}
 
 
 def coins():
@@ -20,46 +15,28 @@ def coins():
     return model
 
 
-def fit(trials, cycles):
-    table = miasuite.simulate(trials=30, **WORDS).to_frame()
-    miasuite.fit(
-        table, "power", draws=max(50, cycles // 10), chains=max(2, cycles // 20_000), **WORDS
-    )
-
-
 CALLS = {
     "validate": lambda **size: miasuite.validate("C_T", **WORDS, **size),
     "sample": lambda **size: miasuite.sample("C_T", **WORDS, **size),
     "judge": lambda **size: miasuite.judge(coins(), **size),
-    "calibrate": lambda **size: miasuite.calibrate(length=3, **WORDS, **size),
+    "calibrate": lambda **size: miasuite.calibrate(length=3, lexicon=WORDS["lexicon"], **size),
     "priors": lambda **size: miasuite.priors("C_T", **WORDS, **size),
     "additivity": lambda **size: miasuite.additivity(["[CH]AT", "[CH]OT"], **WORDS, **size),
-    "fit": fit,
 }
 
 
 @pytest.mark.parametrize("name", CALLS)
-@pytest.mark.parametrize(("trials", "cycles"), [(10_000_000, 1_000_000), (1000, 20)])
-def test_the_first_guess_comes_before_the_work(name, trials, cycles, monkeypatch, caplog):
-    def start(*_, **__):
-        raise Started
+def test_the_measured_pace_comes_early_in_long_work(name, monkeypatch, caplog):
+    class Announced(Exception):
+        pass
 
-    monkeypatch.setattr(sampling, "progress", start)
-    monkeypatch.setattr(study, "fit_prior", start)
-    monkeypatch.setattr("miasuite.support.limits.available_cores", lambda: 2)
-    with pytest.raises(Started):
-        CALLS[name](trials=trials, cycles=cycles)
-    guesses = [each for each in caplog.messages if each.endswith("as a first guess")]
-    assert len(guesses) == (cycles > 20)
+    def log(text):
+        if " left" in text:
+            raise Announced
 
-
-@pytest.mark.parametrize(("names", "is_long"), [(None, True), ("bayes", False)])
-def test_reproduce_guesses_from_the_claims_chosen(names, is_long, monkeypatch, caplog):
-    def start(*_):
-        raise Started
-
-    monkeypatch.setattr("miasuite.api.reproduce.measure", start)
-    with pytest.raises(Started):
-        miasuite.reproduce(names, threads=1)
-    assert len(caplog.messages) == is_long
-    assert all(each.startswith("Claims: may take about") for each in caplog.messages)
+    CALLS[name](trials=1000, cycles=20)
+    assert not [each for each in caplog.messages if " left" in each]
+    monkeypatch.setattr(progress, "_log", log)
+    monkeypatch.setattr(progress, "_MEASURING", 0.1)
+    with pytest.raises(Announced):
+        CALLS[name](trials=1_000_000, cycles=100_000)

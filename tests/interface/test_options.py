@@ -6,7 +6,7 @@ import sys
 
 from worlds import ROOT
 
-from miasuite.models.world import OPTIONS, ModelOptions
+from miasuite.studies.design.world import OPTIONS, ModelOptions
 
 PROBE = """
 import miasuite, typer

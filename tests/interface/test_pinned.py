@@ -12,7 +12,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from miasuite.cli import COMMANDS, main
+from miasuite.cli import main
+from miasuite.cli.commands import COMMANDS
 
 ROOT = Path(__file__).parents[2]
 PINS = ROOT / "tests" / "fixtures" / "pinned.json"

@@ -10,7 +10,7 @@ from worlds import ROOT
 import miasuite
 from miasuite import InputError
 from miasuite.models.font import RUMELHART_SIPLE
-from miasuite.models.reading.font_file import read_font
+from miasuite.studies.design.font_file import read_font
 
 EXAMPLES = ROOT / "examples"
 PATTERNS = ((True, False, True), (False, True, True))

@@ -8,7 +8,7 @@ import pytest
 
 import miasuite
 from miasuite import InputError, Lexicon
-from miasuite.models.world import World
+from miasuite.studies.design.world import World
 
 
 @pytest.fixture
@@ -36,8 +36,10 @@ def skipped(reading):
         "  30 null\n  10 true\n",
         ",word,count\n0,null,30\n1,true,10\n",
         "word,count\nnull,30\ntrue,10\nTotal,40\n",
+        "Word frequency in some texts\nSee the notes below it all\n - in all 40 tokens\n"
+        "1 30 null\n2 10 true\n",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_columns_are_found_by_name_or_by_content(read, text):
     assert read(text, length=None).counts == {"NULL": 30, "TRUE": 10}
@@ -138,6 +140,7 @@ def test_a_long_list_of_them_is_not_guessed_at(read):
         ("word,zipf\nwork,3\nword,350\n", "row 3: '350' .* no zipf value"),
         ("word,count\nслон,3\n", "no words of 4 letters .*outside the font.* --font"),
         ("1,2\n3,4\n", "no column of words"),
+        ("lamp, rust, word, fern\n", "one line of 4 cells.* a line of its own"),
     ],
 )
 def test_refusals(read, text, message):

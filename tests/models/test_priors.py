@@ -8,12 +8,13 @@ import pytest
 import miasuite
 from miasuite import InputError
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.validation.validation import validate_display
-from miasuite.models.fitting.candidates import as_candidates
+from miasuite.comparison.samplers import sampler_of
+from miasuite.comparison.validation.validation import validate_stimulus
+from miasuite.models.candidates import as_candidates
 from miasuite.models.lexicon import Lexicon
 from miasuite.models.priors import as_prior
-from miasuite.models.world import World
 from miasuite.network.weights import Network
+from miasuite.studies.design.world import World
 
 COUNTS = {"FEW": 9, "FOX": 4, "HEX": 4, "HOW": 1}
 WEIGHTS = {
@@ -140,14 +141,16 @@ def without_h(word, count):
 def test_the_network_matches_the_reference_under_every_prior(options, displays):
     world = World(**options)
     for display in ["[FH][EO]A[RT]", *displays]:
-        result = validate_display(*world.problem(display), Plan(threads=1))
+        result = validate_stimulus(*world.specified(display), Plan(threads=1), sampler_of(None))
         assert result.verdict == "match", result.explanation
 
 
 def test_a_network_with_another_priors_biases_does_not_match():
     network = Network.from_specification(World(prior="power:0.5").specification(4))
-    problem = World(prior="zipf:1").problem("[FH][EO]A[RT]")
-    assert validate_display(*problem, Plan(trials=10_000), network).verdict == "mismatch"
+    problem = World(prior="zipf:1").specified("[FH][EO]A[RT]")
+    assert (
+        validate_stimulus(*problem, Plan(trials=10_000), sampler_of(network)).verdict == "mismatch"
+    )
 
 
 def test_a_data_frame_is_a_prior_like_its_file():

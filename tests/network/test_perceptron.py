@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import miasuite
-from miasuite.comparison.claims.three_cues import reward_probabilities
 from miasuite.models.contingency import Contingency, all_patterns
-from miasuite.models.reading.contingency_file import read_contingency
 from miasuite.network.perceptron import bayes, online
 from miasuite.network.perceptron.descent import descend
 from miasuite.network.perceptron.unit import activity, with_bias
+from miasuite.studies.claims.contingency_file import read_contingency
+from miasuite.studies.claims.three_cues import reward_probabilities
 
 MAMMOGRAM = [8, 95, 2, 895]
 counts = st.integers(1, 1_000_000)

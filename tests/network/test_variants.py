@@ -12,16 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import expit
-from worlds import SMALL_FONT, fits, state_counts
+from worlds import SMALL_FONT, fits, problem_of, state_counts
 
-from miasuite.comparison.claims import machine, units
-from miasuite.comparison.claims.deterministic import generated_model
 from miasuite.comparison.judge.verdict import judge
 from miasuite.models.display import Display
-from miasuite.models.exact.reference import exact_reference
+from miasuite.models.exact.word_posterior import posterior_of
 from miasuite.models.lexicon import Lexicon
 from miasuite.models.specification import Specification
-from miasuite.models.world import World
 from miasuite.network import mia
 from miasuite.network.units import softmax
 from miasuite.network.variants import (
@@ -35,13 +32,16 @@ from miasuite.network.variants import (
     ia_net_noise,
     ia_trials,
     random_order,
-    stages,
     winner_take_all,
 )
 from miasuite.network.variants.boltzmann_bounds import CERTAIN, rough_weights
 from miasuite.network.variants.boltzmann_weights import Machine, goodness, machine_of
 from miasuite.network.variants.catalogue import METHODS, SAMPLERS
+from miasuite.network.variants.changing import stages
 from miasuite.network.weights import Network
+from miasuite.studies.claims import machine, units
+from miasuite.studies.claims.deterministic import generated_model
+from miasuite.studies.design.world import World
 from miasuite.support.errors import InputError
 
 SMALL = machine.small_model()
@@ -99,7 +99,7 @@ def test_extreme_value_noise_is_the_softmax_and_gaussian_noise_only_near_it(temp
 def test_the_exact_procedures_equal_the_reference(model, temperature, seed):
     model = replace(model, temperature=temperature)
     display = Display.from_values(np.random.default_rng(seed).integers(-1, 2, (model.length, 14)))
-    reference = exact_reference(model, display)
+    reference = posterior_of(model, display)
     for name in ("unidirectional", "pearl"):
         found = METHODS[name](model, display)
         np.testing.assert_allclose(found.words, reference.law.words, rtol=0, atol=1e-10)
@@ -180,7 +180,7 @@ def test_the_1981_model_gives_the_reference_trace():
         20: [0.69062454, 0.01094659, -0.11892480, 0.75782601, 0.38436213, -0.18884676],
         40: [0.74780789, -0.06142326, -0.13172793, 0.79663367, 0.41416104, -0.18888889],
     }
-    model, display = World().problem("WOR[RK]")
+    model, display = problem_of(World(), "WOR[RK]")
     course = list(islice(ia1981.activations(model, display), 40))
     for cycle, row in expected.items():
         words, letters = course[cycle - 1]
@@ -272,7 +272,7 @@ def test_a_bayesian_variant_matches_the_tempered_joint_and_not_another(name, rng
     model = replace(SMALL, temperature=1.3, nonword_probability=0.2)
     draws = SAMPLERS[name](model, SHOWN, 30_000, rng, cycles=40)
     for temperature, verdict in ((1.3, "match"), (1.0, "mismatch")):
-        law = exact_reference(replace(model, temperature=temperature), SHOWN).law
+        law = posterior_of(replace(model, temperature=temperature), SHOWN).law
         assert judge(law, draws, 0.004, rng).verdict == verdict
 
 
@@ -326,7 +326,7 @@ def test_the_schedules_start_hot_and_blind():
 @pytest.mark.parametrize("temperature", [0.5, 1.0])
 def test_the_boltzmann_machine_s_valid_states_have_the_posterior_s_ratios(temperature):
     model = replace(SMALL, temperature=temperature)
-    law = exact_reference(model, SHOWN).law
+    law = posterior_of(model, SHOWN).law
     all_off = []
     for constants in (np.zeros(3), None, np.array([9.0, 3.0, 5.0])):
         found = machine.census(machine_of(model, SHOWN, constants))
@@ -436,8 +436,8 @@ def test_the_1981_models_refuse_the_non_word_unit(name, rng):
 
 
 def test_choosing_by_exact_marginals_misses_the_joint(rng):
-    model, display = World("figure8").problem("[FH][EO][WX]")
-    law, draws = exact_reference(model, display).law, SAMPLERS["pearl"](model, display, 20_000, rng)
+    model, display = problem_of(World("figure8"), "[FH][EO][WX]")
+    law, draws = posterior_of(model, display).law, SAMPLERS["pearl"](model, display, 20_000, rng)
     assert fit(draws.words, law.words) > ALPHA
     assert judge(law, draws, 0.01, rng).verdict == "mismatch"
 
@@ -470,9 +470,7 @@ def test_posterior_refuses_a_bad_method(refusal, options, message):
 
 
 def test_arguments_are_checked_before_anything_heavy_is_imported():
-    modules = (
-        "api.posterior, miasuite.api.reproduce, miasuite.api.additivity, miasuite.api.perceptron"
-    )
+    modules = "api.posterior, miasuite.api.claims, miasuite.api.claims, miasuite.api.claims"
     heavy = {"numba", "pymc", "matplotlib"}
     code = f"import sys, miasuite.{modules}; print(set(sys.modules) & {heavy})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from results import CASES, SHOWN, SMALL, result
 
 import miasuite
-from miasuite.reports.gallery import figure_files
+from miasuite.reports.showing import figure_files
 
 REPORTED = ["additivity", "calibrate", "check", "fit", "judge", "perceptron", "priors"]
 REPORTED += ["reproduce", "run", "settle", "validate"]

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(
 )
 START = """
 import os, signal, sys, time
-from miasuite.support.assistant import aside, assistant
+from miasuite.support.assistant import hand_over, assistant
 def loaded():
     return os.getpid(), "colorsys" in sys.modules
 sys.modules.pop("colorsys", None)
@@ -39,14 +39,14 @@ def run(code):
 def test_work_goes_aside_only_where_that_gains_time(arguments, expected):
     done = run(f"""
 with assistant({arguments}):
-    process, has_module = aside(loaded)()
-print(process == os.getpid(), has_module, aside(loaded)() == (os.getpid(), False))
+    process, has_module = hand_over(loaded)()
+print(process == os.getpid(), has_module, hand_over(loaded)() == (os.getpid(), False))
 """)
     assert (done.stdout.strip(), done.stderr) == (f"{expected} True", "")
 
 
 def test_an_error_aside_is_raised_where_the_value_is_wanted():
-    done = run("with assistant(['colorsys'], None): aside(int, 'x')()")
+    done = run("with assistant(['colorsys'], None): hand_over(int, 'x')()")
     assert done.stderr.splitlines()[-1].startswith("ValueError: invalid literal")
 
 
@@ -55,8 +55,8 @@ def test_ctrl_c_ends_a_busy_assistant_without_a_word_from_it():
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 try:
     with assistant(['colorsys'], None):
-        print(aside(os.getpid)())
-        waiting = aside(time.sleep, 600)
+        print(hand_over(os.getpid)())
+        waiting = hand_over(time.sleep, 600)
         os.killpg(0, signal.SIGINT)
         waiting()
 except KeyboardInterrupt:
@@ -73,7 +73,7 @@ def refuse():
     raise BlockingIOError
 os.fork = refuse
 with assistant(['colorsys'], None):
-    print(aside(os.getpid)() == os.getpid())
+    print(hand_over(os.getpid)() == os.getpid())
 """)
     assert (done.stdout, done.stderr) == ("True\n", "")
 

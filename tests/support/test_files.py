@@ -44,7 +44,7 @@ WRITERS = {
 @pytest.fixture
 def no_work(monkeypatch):
     """Fail a call that gets as far as reading the graph of a model, or as writing."""
-    monkeypatch.setattr("miasuite.models.exact.factors._read_factors", pytest.fail)
+    monkeypatch.setattr("miasuite.models.exact.layers._read_off_graph", pytest.fail)
     monkeypatch.setattr(os, "fsync", pytest.fail)
 
 

@@ -179,6 +179,9 @@ def test_in_one_column_it_is_told_from_the_word(file, caplog, text, rows):
         ("rank,Word,Freq,rank,Word 2,Freq 2", "1,lamp,12,2,rust,3", 4),
         ("word,count,,,", "lamp,12,,rust,3", 4),
         ("word,,word", "lamp,,rust", 3),
+        ("word,,nouns", "lamp,,rust", 3),
+        ("Word,Count,Word (cont.),Count (cont.)", "lamp,12,rust,3", 3),
+        ("Word,Count,,Nouns,N", "lamp,12,,rust,3", 4),
         ("with,20,work,9", "lamp,12,rust,3", 3),
     ],
 )
@@ -195,13 +198,24 @@ def test_one_block_can_be_chosen_and_other_columns_are_no_block(file, caplog):
     assert "only the chosen columns" in caplog.text
 
 
-def test_what_may_be_notes_beside_a_table_gets_only_a_notice(file, caplog):
+def test_notes_beside_a_table_are_no_block(file):
     assert miasuite.lexicon(file("word,count,,,\nlamp,12,,Total:,15\nrust,3\n")).counts == COUNTS
-    for text in ("display,display_2\nA,X\nB,X\n", "display,,\nA,,see above\nB,,\n"):
-        assert read_table(file(text), expected=["display"]).frame["display"].tolist() == ["A", "B"]
-    assert caplog.text.count("since only the first is read") == 3
-    with pytest.raises(InputError, match="side by side"):
-        read_table(file("display,,display\nWORK,,WORD\n"), expected=["display"])
+    noted = read_table(file("display,,\nA,,see above\nB,,\n"), expected=["display"])
+    assert noted.frame["display"].tolist() == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    ("command", "text"),
+    [
+        ("posterior CAT --prior", "word,weight,,,\ncat,1,,cot,2\ncut,1"),
+        ("posterior CAT --font", "letter,a,,,\nC,1,,A,0\nT,1"),
+        ("check CAT", "word,,\nCAT,,COT\nCAT,,CUT"),
+        ("check CAT", "word,word.1\nCAT,COT\nCAT,CUT"),
+        ("perceptron", "cue,outcome,,,\n1,1,,0,1\n0,0"),
+    ],
+)
+def test_no_reader_takes_one_block_of_two(file, refusal, command, text):
+    assert "side by side" in refusal(*command.split(), file(text, "table.csv"))
 
 
 FORMULA = [["word", "count"], ["lamp", "=6+6"], ["rust", 3]]
@@ -271,15 +285,3 @@ def test_every_reader_takes_the_encoding_and_the_separator(file, refusal, comman
     path = file(text.encode("cp1251"), "table.txt")
     message = refusal(*command.split(), path, "--encoding", "cp1251", "--separator", "/")
     assert "'ДОМ'" in message.upper()
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Word,Count,Word (cont.),Count (cont.)\nlamp,12,mint,1\nrust,3,salt,2",
-        "Word,Count,,Nouns,N\nlamp,12,,mint,1\nrust,3,,salt,2",
-    ],
-)
-def test_a_block_under_other_names_gets_a_notice(file, caplog, text):
-    assert miasuite.lexicon(file(text)).counts == COUNTS
-    assert "since only the first is read" in caplog.text

@@ -45,25 +45,19 @@ def test_short_parts_of_a_long_whole_give_notice(work, caplog):
     assert caplog.messages == ["displays: about 2 minutes left, at this rate"]
 
 
-def test_a_series_gives_its_guess_before_it_starts_and_then_corrects_it(work, caplog):
-    with steps("displays", [600.0] * 6):
-        assert caplog.messages == ["displays: may take about 60 minutes, as a first guess"]
-        work("sums", 100, 1.0, done=50)
-    assert caplog.messages[1:] == ["displays: about 12 minutes left, at this rate"]
-
-
-def test_a_step_speaks_for_the_whole_series_in_proportion_to_the_guesses(work, caplog):
+def test_a_step_speaks_for_the_whole_series(work, caplog):
     with steps("displays", 4):
         work("sums", 30, 1.0, done=3)
-    with steps("displays", [1000.0, 3000.0]):
+    with steps("displays", 4):
         work("sums", 7200, 1.0, done=3)
-    first, _, second = caplog.messages
-    assert first == "displays: about 2 minutes left, at this rate"
-    assert second == "displays: about 8 hours left, at this rate"
+    assert caplog.messages == [
+        "displays: about 2 minutes left, at this rate",
+        "displays: about 8 hours left, at this rate",
+    ]
 
 
 def test_a_short_series_says_nothing_though_its_first_step_compiles(work, caplog):
-    with steps("displays", [0.5] * 8) as done:
+    with steps("displays", 8) as done:
         for step in range(8):
             work("sums", 10, 0.05, set_up=0 if step else 45)
             done()
@@ -75,13 +69,13 @@ def test_a_bound_is_told_as_one(work, caplog):
     assert caplog.messages == ["settling: up to about 10 minutes left"]
 
 
-def test_a_terminal_sees_the_time_left_from_the_start(work, capsys, monkeypatch):
+def test_a_terminal_sees_the_time_left_in_the_whole_series(work, capsys, monkeypatch):
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
-    with steps("displays", [10.0, 20.0]):
-        work("sums", 1, 1.0)
-    assert "0:00:30" in capsys.readouterr().err
+    with steps("displays", 2):
+        work("sums", 30, 1.0, done=3)
+    assert "0:00:57" in capsys.readouterr().err
 
 
 def test_spans():

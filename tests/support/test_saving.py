@@ -13,7 +13,8 @@ from worlds import ROOT
 
 import miasuite
 from miasuite import InputError
-from miasuite.api.reported import write_report
+from miasuite.api.outputs import FOLDER
+from miasuite.reports.showing import page_of
 
 SMALL = ["--lexicon", "figure8"]
 SAVED = ROOT / "tests" / "fixtures" / "format-1"
@@ -122,8 +123,8 @@ def test_each_table_has_its_own_report(cli, refusal):
 
 
 def test_two_runs_at_once_leave_the_files_of_one(monkeypatch):
-    results = [miasuite.settle("FOX", cycles=n, lexicon="figure8") for n in (1, 2)]
-    rival = threading.Thread(target=write_report, args=("out", "second", results[1]))
+    results = [miasuite.perceptron([8, 95, 2, n]) for n in (111, 777)]
+    rival = threading.Thread(target=FOLDER.write, args=(results[1], Path("out"), None))
     replace = Path.replace
 
     def replace_and_let_the_rival_in(*paths):
@@ -133,10 +134,10 @@ def test_two_runs_at_once_leave_the_files_of_one(monkeypatch):
             rival.join(0.3)
 
     monkeypatch.setattr(Path, "replace", replace_and_let_the_rival_in)
-    write_report("out", "first", results[0])
+    FOLDER.write(results[0], Path("out"), None)
     rival.join()
     assert files_in("out") == ["report.html", "results.json"]
-    assert Path("out/report.html").read_text().startswith("second")
+    assert Path("out/report.html").read_bytes().startswith(page_of(results[1])[:-200])
     assert miasuite.load("out") == results[1].to_dict()
 
 

@@ -61,6 +61,12 @@ SAVED = {
     "title of names": "Word count list\n\n" + CLEAN.replace(",", " "),
     "export details": "Exported,2024\nVersion,3\n" + CLEAN,
     "comments": "# made by a script, word by word\n" + CLEAN,
+    "header as a comment": "# " + CLEAN,
+    "header as the last comment": "# Made by a script\n#" + CLEAN.replace(",", "\t"),
+    "comment over spaces": "# A list of each word\n# " + CLEAN.replace(",", " "),
+    "comment like the header": "# word frequencies\n" + CLEAN.replace(",", " "),
+    "more comments than rows": "# one more remark\n" * 9 + CLEAN,
+    "rows numbered under #": "#,word,count\n1,NULL,12\n2,été,3\n3,word,7\n4,NA,1\n",
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n,\n  \n"),
     "stray spaces": CLEAN.replace(",", " ,\xa0 "),
@@ -108,6 +114,22 @@ def test_so_is_one_in_another_alphabet(read, encoding):
 
 def test_unknown_names_above_numbers_are_a_header(read):
     assert list(read("My list\n\nLemme;Nombre\nchat;3\nchien;4\n").frame) == ["Lemme", "Nombre"]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("# word\nWORD\nWORK\n", ["word"]),
+        ("# x[0] x[1]\n1 0\n0 0\n", ["x[0]", "x[1]"]),
+        ("# word\n1 0\n0 0\n", ["column 1", "column 2"]),
+        ("#id,display\n#1,WORK\n#2,TIME\n", ["#id", "display"]),
+        ("# Items\nWORK\nTIME\n", ["column 1"]),
+        ("Word Zipf value\nthe 7.5\nof 7.1\n", ["Word", "Zipf", "value"]),
+    ],
+)
+def test_a_line_above_the_rows_names_only_the_columns_that_it_fits(read, text, names):
+    found = read(text).frame
+    assert (list(found), len(found)) == (names, 2)
 
 
 def test_a_first_word_without_a_count_is_not_lost_as_a_header(read):
@@ -195,6 +217,8 @@ def test_a_quotation_mark_swallows_no_rows(read):
     [
         ("", "is empty"),
         ("word,count\n", "no rows"),
+        ("lamp, word, " * 1500 + "rust", "one line of 3,001 cells"),
+        ("run id word accepted\n1 2 0\n1 0 1\n", "row 1: 4 words stand over 3 columns"),
         ("word,count\nthe,1,234\nof,3\n", "row 2: more cells"),
         ("word,count\n" + "a,1\n" * 300 + "b,1,2\n", "row 302: 3 cells"),
         ('word,count\na,1\n"b,2\nc,3\n', "row 3: a quotation mark"),
@@ -204,7 +228,7 @@ def test_a_quotation_mark_swallows_no_rows(read):
         (b"\xd0\xcf\x11\xe0 and so on", "save it as plain xlsx"),
         (xlsx(s=[["word"]])[:900], "cannot be read as an xlsx"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_refusals_name_the_cause(read, content, message):
     with pytest.raises(InputError, match=message):
@@ -256,7 +280,7 @@ def test_files_past_the_limits_are_refused_before_they_are_parsed(read, tmp_path
     with pytest.raises(InputError, match="limit of 10,000,000 rows"):
         read("a\n" * (grid.MAX_ROWS + 1000))
     with pytest.raises(InputError, match="limit of 2,000 columns"):
-        read("a," * 2001 + "a\n")
+        read(("a," * 2001 + "a\n") * 2)
     with pytest.raises(InputError, match="limit of 60,000,000 cells"):
         read(("a," * 999 + "a\n") * 200 + "a\n" * 70_000)
     monkeypatch.setattr(workbook, "MAX_WORKBOOK_BYTES", 1000)

@@ -17,7 +17,7 @@ from worlds import ROOT
 import miasuite
 from miasuite import InputError
 from miasuite.comparison.draws import sources, tool_files
-from miasuite.models.exact.factors import without_c_compiler
+from miasuite.models.backend import without_c_compiler
 
 SHOWN = "[FH][EO][WX]"
 STAN = "# stan_version_major = 2\nlp__,word\n"

@@ -75,13 +75,58 @@ def test_stan_files_are_chains_with_indices_from_one(exact, cli, refusal, caplog
     assert "--index-base 1" in refusal("check", SHOWN, "0.csv", "1.csv", *LEXICON)
 
 
-@pytest.mark.parametrize("saved", [0, 100])
-def test_stan_warm_up_that_no_comment_ends_is_left_out(saved, exact, tmp_path):
-    frame = columns(exact, "letters.{}", base=1).head(saved + 500)
-    frame.insert(0, "lp__", -1.5)
+@pytest.mark.parametrize(
+    ("save_warmup", "own", "rows", "kept"),
+    [
+        ("false (Default)", ["lp__"], 600, 600),
+        ("1", ["lp__", "accept_stat__", "stepsize__"], 600, 500),
+        ("true", ["lp__"], 130, 30),
+        ("true", ["lp__", "accept_stat__"], 500, 500),
+    ],
+    ids=["not saved", "saved", "stopped early", "fixed_param"],
+)
+def test_stan_warm_up_that_no_comment_ends_is_left_out(
+    save_warmup, own, rows, kept, exact, tmp_path
+):
+    frame = columns(exact, "letters.{}", base=1).head(rows).assign(**dict.fromkeys(own, 0))
     head = "# stan_version_major = 2\n#   num_samples = 1000\n#   num_warmup = 200\n#   thin = 2\n"
+    head += f"#   save_warmup = {save_warmup}\n"
     (tmp_path / "d.csv").write_text(head + frame.to_csv(index=False))
-    assert check(tmp_path / "d.csv", index_base=1).draws == 500
+    assert check(tmp_path / "d.csv", index_base=1).draws == kept
+
+
+@pytest.mark.parametrize("delimiter", [" ", ",", "\t"])
+@pytest.mark.parametrize("width", [1, 4, 5])
+def test_the_header_that_numpy_writes_names_the_columns(delimiter, width, exact, tmp_path):
+    frame = columns(exact, "letter{}", first=0).head(400).assign(accepted=[0, 1] * 200)
+    frame, path = frame.iloc[:, :width], tmp_path / "d.txt"
+    np.savetxt(path, frame, delimiter=delimiter, header=delimiter.join(frame))
+    found, clean = check(path), check(frame)
+    assert (found.kl, found.tested, found.draws) == (clean.kl, clean.tested, 400)
+
+
+def test_the_long_form_is_named(exact):
+    draws = {"word": exact.words[None, :9], "letters": exact.letters[None, :9]}
+    axes = ("chain", "draw", "letters_dim_0")
+    long = xr.Dataset({key: (axes[: v.ndim], v) for key, v in draws.items()}).to_dataframe()
+    by_position = long.rename_axis(["chain", "draw", "position"]).drop(columns="letters")
+    for frame, sign in ((long, "letters_dim_0"), (by_position, "chain and draw in row 2")):
+        with pytest.raises(miasuite.InputError, match=f"{sign}, as the long form"):
+            check(frame)
+
+
+@pytest.mark.parametrize("is_observed", [True, False])
+def test_a_model_with_minibatches_is_refused_by_name(is_observed):
+    import pymc as pm
+
+    with pm.Model() as model:
+        on, batch = pm.Bernoulli("on", 0.5), pm.Minibatch(np.linspace(0, 1, 9), batch_size=3)
+        if is_observed:
+            pm.Normal("y", on, observed=batch, total_size=9)
+        else:
+            pm.Potential("y", on * batch.sum())
+    with pytest.raises(miasuite.InputError, match=r"pm\.Minibatch"):
+        miasuite.judge(model, {"on": [0, 1]})
 
 
 def test_indices_from_one_that_stay_in_range_are_not_called_wrong():

@@ -10,9 +10,9 @@ from worlds import ROOT, at_most
 
 import miasuite
 from miasuite import Draws
-from miasuite.comparison.audit.faults import faults, weighted, with_logit_noise
 from miasuite.comparison.judge.verdict import judge
 from miasuite.models.exact.law import JointLaw
+from miasuite.studies.audit.faults import faults, weighted, with_logit_noise
 
 SPEC = miasuite.specification(4)
 

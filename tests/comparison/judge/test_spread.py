@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from worlds import at_most
 
 import miasuite
-from miasuite.comparison.audit.faults import with_rare_replayed
 from miasuite.comparison.judge.verdict import judge
 from miasuite.models.draws import NamedDraws
 from miasuite.models.exact.factor_law import FactorLaw
 from miasuite.models.exact.partition import distinct_rows
 from miasuite.models.exact.tables import Factor, Variable, split_states
+from miasuite.studies.audit.faults import with_rare_replayed
 
 
 @cache

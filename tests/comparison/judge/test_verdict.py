@@ -12,12 +12,12 @@ from worlds import at_most, path_table, small_problems
 
 import miasuite
 from miasuite import Draws
-from miasuite.comparison.audit.power import sensitivity
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.judge.cells import cells_for
 from miasuite.comparison.judge.divergence import kl_divergence
 from miasuite.comparison.judge.intervals import kl_interval
 from miasuite.comparison.judge.verdict import judge
+from miasuite.studies.audit.power import sensitivity
 
 DISPLAYS = ["TIME", "WOR[RK]", "MAVE", "[FH][EO]A[RT]", "_A_E", "XQZJ"]
 

@@ -3,23 +3,23 @@
 import numpy as np
 
 import miasuite
+from miasuite.comparison.draws.clamped import Clamped, network_of
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.judge.intervals import Interval
-from miasuite.comparison.settling import pilot
 from miasuite.comparison.settling.law import exact_settling
 from miasuite.comparison.settling.pilot import Look, Pilot, extrapolated
 
 
 def test_a_pilot_runs_no_cycle_twice_and_stays_on_the_exact_law(monkeypatch):
-    spec, work, run = miasuite.specification(4, top=60), [], pilot.run_network
+    spec, work, run = miasuite.specification(4, top=60), [], Clamped.run
     reference = miasuite.reference(spec, "[FH][EO]A[RT]")
 
-    def counted(network, target, plan, trials, cycles, rng, start):
+    def counted(network, plan, trials, cycles, rng, start):
         work.append(trials * cycles)
-        return run(network, target, plan, trials, cycles, rng, start=start)
+        return run(network, plan, trials, cycles, rng, start=start)
 
-    monkeypatch.setattr(pilot, "run_network", counted)
-    trials = Pilot(miasuite.Network.from_specification(spec), reference, Plan())
+    monkeypatch.setattr(Clamped, "run", counted)
+    trials = Pilot(network_of(reference), reference, Plan())
     for look in ((1000, 8), (1000, 16), (20_000, 16), (20_000, 32), (20_000, 64)):
         trials.look(*look)
     assert sum(work) == 20_000 * 64

@@ -11,21 +11,22 @@ from worlds import (
     feature_likelihood,
     fits,
     path_table,
+    problem_of,
     small_problems,
     state_counts,
 )
 
 from miasuite import Display, InputError, Lexicon, Specification
 from miasuite.comparison.settling import passes
+from miasuite.comparison.settling.course import course_of, target_of
 from miasuite.comparison.settling.law import exact_settling
-from miasuite.comparison.settling.staged import staged_law
-from miasuite.models.exact.reference import exact_reference
-from miasuite.models.stages import Stage, Stages, is_staged
-from miasuite.models.world import World
-from miasuite.network.sampling import run_trials
-from miasuite.network.staged import run_stages
+from miasuite.models.exact.word_posterior import posterior_of
+from miasuite.models.stimulus import Stage, Stimulus, is_staged
+from miasuite.network.sampling import run_stages, run_trials
 from miasuite.network.variants import ia1981, ia_input_noise, ia_net_noise
 from miasuite.network.weights import Network
+from miasuite.studies.design.combinations import refuse_stages
+from miasuite.studies.design.world import World
 
 SMALL = Specification(
     Lexicon.from_counts({"ABC": 5, "ABD": 2, "CDA": 3, "DDB": 1}),
@@ -38,11 +39,11 @@ SMALL = Specification(
 
 def dense(spec, stages):
     """The law over (word, letter string) after each cycle, by multiplying whole matrices."""
-    first = stages.parts[0].display
+    first = stages.stages[0].display
     strings = path_table(spec, first)[1]
     letters = np.array([feature_likelihood(spec, first, s) for s in strings])
     letters = letters ** (1 / spec.temperature) / (letters ** (1 / spec.temperature)).sum()
-    for display, cycles in stages.parts:
+    for display, cycles in stages.stages:
         paths = path_table(spec, display)[0] ** (1 / spec.temperature)
         for _ in range(cycles):
             words = (paths / paths.sum(axis=0)) @ letters
@@ -62,28 +63,28 @@ def test_the_law_is_the_dense_sum_at_every_cycle(problem, counts, seed):
     spec, display = problem
     values = np.random.default_rng(seed).integers(-1, 2, (len(counts), *display.values.shape))
     displays = [Display.from_values(each, SMALL_FONT) for each in values]
-    stages = Stages(tuple(map(Stage, displays, counts)))
-    law = staged_law(spec, stages)
+    stages = Stimulus(tuple(map(Stage, displays, counts)))
+    law = course_of(spec, stages)
     for cycle, joint in enumerate(dense(spec, stages), 1):
         assert table_of(law.law(cycle), spec) == pytest.approx(joint, abs=1e-8)
-    assert law.error_bound < 1e-8
+    assert law.error_bound(stages.cycles) < 1e-8
 
 
 @pytest.mark.parametrize("engine", ["compiled", "plain"])
 def test_draws_follow_the_dense_sum_and_not_a_stage_out_of_step(rng, engine):
-    stages = Stages.parse("AB_ 2 ABD 1 CDA 1", SMALL_FONT)
+    stages = Stimulus.of("AB_ 2 ABD 1 CDA 1", SMALL_FONT)
     network = Network.from_specification(SMALL)
-    counts = state_counts(SMALL, run_stages(network, stages.parts, 60_000, rng, engine=engine))
+    counts = state_counts(SMALL, run_stages(network, stages.stages, 60_000, rng, engine=engine))
     assert fits(counts, list(dense(SMALL, stages))[-1])
     for wrong in ("AB_ 2 ABD 2 CDA 1", "AB_ 3 CDA 1", "ABD 3 CDA 1", "AB_ 2 ABD 1 CDA 2"):
-        assert not fits(counts, list(dense(SMALL, Stages.parse(wrong, SMALL_FONT)))[-1])
+        assert not fits(counts, list(dense(SMALL, Stimulus.of(wrong, SMALL_FONT)))[-1])
 
 
 def test_one_stage_is_a_steady_display():
-    spec, display = World(top=200).problem("[FH][EO]A[RT]")
-    steady = exact_settling(exact_reference(spec, display)).law(700)
+    spec, display = problem_of(World(top=200), "[FH][EO]A[RT]")
+    steady = exact_settling(posterior_of(spec, display)).law(700)
     for text in ("{0} 700", "{0} 1 {0} 600 {0} 99"):
-        law = staged_law(spec, Stages.parse(text.format(display.text))).law()
+        law = target_of(spec, Stimulus.of(text.format(display.text))).law
         assert law.words == pytest.approx(steady.words, abs=1e-8)
         assert law.letters == pytest.approx(steady.letters, abs=1e-8)
     network = Network.from_specification(spec)
@@ -95,21 +96,21 @@ def test_one_stage_is_a_steady_display():
 
 def test_a_law_that_pruning_spoils_is_withheld(monkeypatch):
     spec = World(top=200, feature_reliability=0.9999).specification(4)
-    whole = staged_law(spec, Stages.parse("WORK 2 WORD 2")).law()
+    whole = course_of(spec, Stimulus.of("WORK 2 WORD 2")).law(4)
     monkeypatch.setattr(passes, "MAX_ENTRIES", 5000)
     monkeypatch.setattr(passes, "_PRUNED_ENTRIES", (5000,))
-    pruned = staged_law(spec, Stages.parse("WORK 2 WORD 2"))
-    assert np.abs(pruned.law().words - whole.words).sum() / 2 <= pruned.error_bound
-    assert staged_law(spec, Stages.parse("WORK 2 ____ 2")) is None
+    pruned = course_of(spec, Stimulus.of("WORK 2 WORD 2"))
+    assert np.abs(pruned.law(4).words - whole.words).sum() / 2 <= pruned.error_bound(4)
+    assert course_of(spec, Stimulus.of("WORK 2 ____ 2")) is None
 
 
 def test_the_notation():
-    stages = Stages.parse(" wor_  10\tWOR[RK] 3 xxxx 2")
+    stages = Stimulus.of(" wor_  10\tWOR[RK] 3 xxxx 2")
     assert (stages.text, stages.cycles, stages.length) == ("WOR_ 10 WOR[RK] 3 XXXX 2", 15, 4)
-    assert [stages.at(cycle) for cycle in (1, 10, 11, 15)] == [(0, 1), (0, 10), (1, 1), (2, 2)]
+    assert (stages.lengths(7), Stimulus.of("WORK").lengths(7)) == ([10, 3, 2], [7])
     assert [is_staged(each) for each in ("WORK 1", " WORK ", stages.last)] == [True, False, False]
     with pytest.raises(InputError, match="leave out --cycles"):
-        stages.refuse_cycles(15)
+        refuse_stages("settle", stages, cycles=15)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +132,7 @@ def test_the_notation():
 )
 def test_malformed_stages_are_refused(text, message):
     with pytest.raises(InputError, match=message):
-        Stages.parse(text)
+        Stimulus.of(text)
 
 
 def test_the_1981_model_carries_its_state_from_stage_to_stage():

@@ -11,11 +11,11 @@ import pytest
 from worlds import ROOT
 
 import miasuite
-from miasuite.comparison.audit.faults import faults
 from miasuite.comparison.validation.explanation import percent
+from miasuite.models.backend import without_c_compiler
 from miasuite.models.exact.factor_law import FactorLaw
-from miasuite.models.exact.factors import without_c_compiler
 from miasuite.models.exact.tables import Factor
+from miasuite.studies.audit.faults import faults
 from miasuite.support.user_code import Named
 
 ASIA = f"{ROOT}/examples/networks.py:asia"

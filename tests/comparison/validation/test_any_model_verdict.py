@@ -10,7 +10,7 @@ import xarray as xr
 from worlds import ROOT
 
 import miasuite
-from miasuite.models.exact.factors import without_c_compiler
+from miasuite.models.backend import without_c_compiler
 from miasuite.support.user_code import Named
 
 with without_c_compiler():

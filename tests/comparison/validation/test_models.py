@@ -13,15 +13,15 @@ from worlds import ROOT, SMALL_FONT, fits, small_problems
 
 import miasuite
 from miasuite import InputError, Lexicon, Specification
+from miasuite.comparison.draws.clamped import network_of
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.draws.running import network_of, run_network
 from miasuite.comparison.judge.verdict import judge
 from miasuite.comparison.settling.dense import DenseCycle
 from miasuite.comparison.settling.law import exact_settling
-from miasuite.comparison.validation.defaults import DEFAULT_DISPLAYS
-from miasuite.models.exact.factors import without_c_compiler
+from miasuite.models.backend import without_c_compiler
 from miasuite.models.exact.law import JointLaw
-from miasuite.models.user_model import UserModel
+from miasuite.studies.design.displays import DEFAULT_DISPLAYS
+from miasuite.support.user_code import Named
 
 with without_c_compiler():
     import pymc as pm
@@ -71,7 +71,7 @@ def counts_of(law, draws):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_reference_is_the_models_own_log_probability(name):
     reference = miasuite.reference(replace(SMALL, temperature=2.0), SHOWN, example(name))
-    built = UserModel.of(example(name)).build(specification=SMALL, display=SMALL.display(SHOWN))
+    built = Named.find("model", example(name)).function(SMALL, SMALL.display(SHOWN))
     with without_c_compiler():
         log_p = built.compile_logp(mode=Mode("py", "fast_compile"))
     states = all_states(reference.law)
@@ -155,9 +155,7 @@ def test_both_engines_follow_the_exact_law(name, engine, rng):
     reference = miasuite.reference(replace(SMALL, temperature=0.8), SHOWN, example(name))
     settling, states = exact_settling(reference), all_states(reference.law)
     for cycles in (1, 3):
-        draws = run_network(
-            network_of(reference), reference, Plan(engine=engine), 40_000, cycles, rng
-        )
+        draws = network_of(reference).run(Plan(engine=engine), 40_000, cycles, rng)
         counts = counts_of(reference.law, draws)
         assert fits(counts, np.exp(settling.law(cycles).log_probability_of(states)))
         assert not fits(counts, np.exp(settling.law(cycles + 5).log_probability_of(states)))
@@ -337,11 +335,8 @@ def test_work_that_cannot_follow_a_model_says_so(refusal):
         "posterior", "TIME", *model, "--method", "pearl"
     )
     assert "no exact law" in refusal("settle", "TIME", *model)
-    assert "--model" in refusal("simulate", "--out", "t.csv", *model)
     spec = miasuite.specification(3, **FIGURE_8)
-    built = UserModel.of(example("confusion")).build(
-        specification=spec, display=spec.display("FEW")
-    )
+    built = Named.find("model", example("confusion")).function(spec, spec.display("FEW"))
     with pytest.raises(InputError, match="cannot serve both FEW and HEX"):
         miasuite.validate(["FEW", "HEX"], model=built, **FIGURE_8)
     with pytest.raises(InputError, match="not those of HEX"):

@@ -7,10 +7,10 @@ import pytest
 from worlds import ROOT
 
 import miasuite
-from miasuite.comparison.draws.running import pool_network
+from miasuite.comparison.draws.clamped import network_of
 from miasuite.comparison.settling.coupling import couple, follows_conditionals
 from miasuite.comparison.settling.law import exact_settling
-from miasuite.models.exact.factors import without_c_compiler
+from miasuite.models.backend import without_c_compiler
 from miasuite.network.pools import PoolNetwork
 from miasuite.support.user_code import Named
 
@@ -26,7 +26,7 @@ def example(name, *arguments):
 def test_coupled_runs_bound_the_exact_total_variation(rng):
     target = miasuite.exact(example("ising", 3, 0.6))
     coupling, exact = (
-        couple(pool_network(target), target.law, 4000, 500, rng),
+        couple(network_of(target).pools, target.law, 4000, 500, rng),
         exact_settling(target),
     )
     assert (coupling.apart[-1], exact.total_variation(1) > 0.02) == (0, True)

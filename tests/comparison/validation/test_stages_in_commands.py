@@ -1,16 +1,13 @@
 """Displays in stages in `sample`, `settle`, `trace` and `validate`."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import miasuite
-from miasuite.comparison.settling.staged import staged_law
-from miasuite.comparison.validation import staged
-from miasuite.models.stages import Stages
-from miasuite.network.staged import run_stages
+from miasuite.models.stimulus import Stimulus
+from miasuite.network.sampling import run_stages
 from miasuite.network.weights import Network
 
 SMALL = {"lexicon": "figure8-unequal", "feature_reliability": 0.7, "letter_reliability": 0.8}
@@ -29,15 +26,16 @@ def test_the_network_matches_its_law_and_the_report_claims_no_posterior(tmp_path
     assert page.count('class="stimulus"') == 3
 
 
-def test_a_wrong_network_or_a_stage_out_of_step_is_a_mismatch(monkeypatch):
+def test_a_wrong_network_or_a_stage_out_of_step_is_a_mismatch():
     network = Network.from_specification(miasuite.specification(3, **SMALL))
     weak = miasuite.validate(MASKED, sampler=replace(network, feedback=0.5), trials=20_000, **SMALL)
     assert (weak.verdict, weak.results[0].cause) == ("mismatch", "wrong_distribution")
-    late = Stages.parse("HE_ 2 FOX 2 ___ 1").parts
-    monkeypatch.setattr(
-        staged, "draws_in_stages", lambda *given: run_stages(network, late, 20_000, given[-1])
-    )
-    assert miasuite.validate(MASKED, **SMALL).verdict == "mismatch"
+    late = Stimulus.of("HE_ 2 FOX 2 ___ 1").stages
+
+    def behind(specification, display, draws, rng):
+        return run_stages(network, late, draws, rng)
+
+    assert miasuite.validate(MASKED, sampler=behind, trials=20_000, **SMALL).verdict == "mismatch"
 
 
 def test_one_stage_is_what_cycles_gives():
@@ -50,9 +48,7 @@ def test_sample_follows_the_law_that_settle_gives(cli):
     options = ["--lexicon", SMALL["lexicon"]]
     settled = cli("settle", MASKED, *options, "--json").json
     assert settled["shown"] == ["HE_", "HE_", "FOX", "___"]
-    law = staged_law(
-        miasuite.specification(3, lexicon=SMALL["lexicon"]), Stages.parse(MASKED)
-    ).law()
+    law = miasuite.reference(miasuite.specification(3, lexicon=SMALL["lexicon"]), MASKED).law
     assert settled["words"] == pytest.approx(dict(zip(law.word_labels, law.words, strict=True)))
     assert (
         "after 4 cycles" in cli("sample", MASKED, *options, "--trials", 5000, "--out", "d.csv").out
@@ -85,15 +81,13 @@ def test_a_trace_reads_each_stage_in_its_turn(cli):
         ("WORK 0", [], "not by a whole number of cycles"),
         ("WORK 3 XXX 2", [], "all stages need one length"),
         ("WORK 3 XXXX 2", ["--cycles", 5], "leave out --cycles"),
-        ("WORK 3 XXXX 2", ["--model", "m.py:model"], "built for the standard model"),
     ],
 )
 def test_bad_stages_are_refused(refusal, command, display, options, message):
-    Path("m.py").write_text("def model(specification, display): ...\n")
     assert message in refusal(*command.split(), display, *options)
 
 
 def test_what_has_no_time_course_refuses_stages(refusal):
     assert "makes no chain" in refusal("sample", MASKED, "--chains", 2, "--out", "d.csv")
     assert "pearl takes no display in stages" in refusal("validate", MASKED, "--sampler", "pearl")
-    assert "sample, settle, trace, validate and run take" in refusal("posterior", MASKED)
+    assert "has no posterior" in refusal("posterior", MASKED)

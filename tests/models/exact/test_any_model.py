@@ -12,7 +12,7 @@ from worlds import fits
 
 import miasuite
 from miasuite import InputError
-from miasuite.models.exact.factors import without_c_compiler
+from miasuite.models.backend import without_c_compiler
 from miasuite.models.exact.tabulation import Tabulator
 
 with without_c_compiler():

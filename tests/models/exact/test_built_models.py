@@ -5,7 +5,7 @@ import pytest
 
 import miasuite
 from miasuite import InputError
-from miasuite.models.exact.factors import without_c_compiler
+from miasuite.models.backend import without_c_compiler
 
 SPECIFICATION = miasuite.specification(3, lexicon="figure8-unequal")
 FIRST, SECOND = "{1?????????????}__", "{?1????????????}__"

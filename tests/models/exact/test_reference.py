@@ -8,7 +8,7 @@ from worlds import SMALL_FONT, fits, path_table, small_problems, state_counts
 import miasuite
 from miasuite import Lexicon, Network, Specification
 from miasuite.models import pymc_model
-from miasuite.models.exact.reference import exact_marginals
+from miasuite.models.exact.word_posterior import marginals_of
 from miasuite.models.simulation import simulate_paths
 
 SMALL = Specification(
@@ -38,7 +38,7 @@ def test_the_reference_equals_brute_force(problem):
     sd = np.sqrt(joint.ravel() @ (log_joint - mean) ** 2)
     assert reference.law.log_probability_moments() == pytest.approx((mean, sd), abs=1e-9)
 
-    batch = exact_marginals(spec, np.stack([np.zeros_like(display.values), display.values]))
+    batch = marginals_of(spec, np.stack([np.zeros_like(display.values), display.values]))
     np.testing.assert_allclose(batch.words[1], joint.sum(axis=1), rtol=1e-10)
     np.testing.assert_allclose(batch.letters[1], letters, rtol=1e-10)
     assert batch.log_evidence[1] == pytest.approx(np.log(tempered.sum()), abs=1e-10)
@@ -195,7 +195,7 @@ def test_posterior_and_settle_equal_independent_results(
 def test_a_batch_survives_low_temperatures(temperature):
     spec = miasuite.specification(4, temperature=temperature)
     shown = [spec.display(text) for text in ("TIME", "XQZJ", "_A_E")]
-    batch = exact_marginals(spec, np.stack([display.values for display in shown]))
+    batch = marginals_of(spec, np.stack([display.values for display in shown]))
     for i, display in enumerate(shown):
         reference = miasuite.reference(spec, display)
         np.testing.assert_allclose(batch.words[i], reference.words, atol=1e-10)

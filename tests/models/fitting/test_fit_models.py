@@ -9,24 +9,26 @@ from scipy import stats
 
 import miasuite
 from miasuite.api.fit import hierarchical_model
-from miasuite.models.exact.factors import without_c_compiler
-from miasuite.models.exact.reference import exact_reference
+from miasuite.models.backend import without_c_compiler
+from miasuite.models.exact.word_posterior import posterior_of
 from miasuite.models.priors import as_prior
-from miasuite.models.world import World
+from miasuite.studies.design.world import World
+from miasuite.studies.fit.placement import readable_model
+from miasuite.studies.fit.settings import Sampling
 
 with without_c_compiler():
     import pymc as pm
     import pytensor
     import pytensor.tensor as pt
 
-    from miasuite.comparison.fits import predictive as fit_predictive
-    from miasuite.models.fitting.candidates import as_candidate
-    from miasuite.models.fitting.likelihood import Likelihood
-    from miasuite.models.fitting.marginal import marginal_model, summed_out
-    from miasuite.models.fitting.plain import compiled_model, plain_model
-    from miasuite.models.fitting.problem import Problem
-    from miasuite.models.fitting.settings import Layout
-    from miasuite.models.fitting.trial_file import read_experiment
+    from miasuite.models.candidates import as_candidate
+    from miasuite.models.summed_out import summed_out, summed_out_model
+    from miasuite.studies.fit import predictive as fit_predictive
+    from miasuite.studies.fit.direct import compiled_model
+    from miasuite.studies.fit.likelihood import Likelihood
+    from miasuite.studies.fit.problem import Problem
+    from miasuite.studies.fit.settings import TrialColumns
+    from miasuite.studies.fit.trial_file import read_experiment
 
 COUNTS = {"FEW": 50, "FEZ": 1, "FOX": 9, "HEW": 3, "HEX": 2, "HOW": 200, "OF": 90, "OX": 2}
 TRIALS = pd.DataFrame(
@@ -70,7 +72,7 @@ def by_reference(trials, exponent, letter, feature, lapse, **options):
 )
 def test_the_summed_out_model_equals_the_explicit_one(options):
     specification = World(**options).specification(4)
-    model = marginal_model(specification, "____")
+    model = summed_out_model(specification, "____")
     assert model.free_RVs == []
     evaluate = pytensor.function(
         [], [model.logp(), model["word_posterior"], model["letter_posterior"]]
@@ -79,7 +81,7 @@ def test_the_summed_out_model_equals_the_explicit_one(options):
         display = specification.display(text)
         pm.set_data({"values": display.present, "observed": display.observed}, model=model)
         log_evidence, words, letters = evaluate()
-        exact = exact_reference(specification, display)
+        exact = posterior_of(specification, display)
         assert log_evidence == pytest.approx(exact.log_evidence, abs=1e-10)
         np.testing.assert_allclose(words, exact.law.words, atol=1e-12)
         np.testing.assert_allclose(letters, exact.law.letters, atol=1e-12)
@@ -169,10 +171,10 @@ def test_the_hierarchical_model_is_the_users_priors_times_the_likelihood():
 @pytest.mark.parametrize("columns", [TRIALS.columns, ["display"]])
 def test_the_compiled_model_equals_the_readable_one(columns):
     trials = TRIALS[columns].assign(n=[1, 3, 1, 2, 1, 1])
-    world, layout = World(COUNTS, nonword_probability=0.2), Layout(count_column="n")
+    world, layout = World(COUNTS, nonword_probability=0.2), TrialColumns(count_column="n")
     problem = Problem(read_experiment(trials, world, layout), world, as_candidate("zipf"), {})
     found = []
-    for model in (plain_model(problem), compiled_model(problem)):
+    for model in (readable_model(problem, Sampling()), compiled_model(problem)):
         function = model.logp_dlogp_function(ravel_inputs=True)
         function.set_extra_values({})
         found.append(np.append(*function(np.array([0.6, 1.5, 2.5, -2.0])[: len(model.free_RVs)])))
@@ -211,7 +213,7 @@ def test_simulated_displays_and_responses_follow_the_model():
     chances = []
     for text, response in cells.index:
         seen = source.display(text).observed.sum()
-        shown = np.exp(exact_reference(source, text).log_evidence) * 0.7**seen * 0.3 ** (2 - seen)
-        posterior = exact_reference(perceiver, text).law.words[perceiver.words.index(response)]
+        shown = np.exp(posterior_of(source, text).log_evidence) * 0.7**seen * 0.3 ** (2 - seen)
+        posterior = posterior_of(perceiver, text).law.words[perceiver.words.index(response)]
         chances.append(shown * (0.8 * posterior + 0.2 / 3))
     assert_counts_follow(cells.to_numpy(), np.array(chances))

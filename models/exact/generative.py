@@ -1,0 +1,168 @@
+"""A user's word model as tables that serve every display, learnt by reading it on a few.
+
+That works if each feature that is seen multiplies the blank display's model by a factor of its own.
+The result is held to the model's own log probability on other displays.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from miasuite.models.display import ABSENT, PRESENT, UNOBSERVED, Display
+from miasuite.models.exact.posterior import reader_of
+from miasuite.models.exact.tables import Factor, Tables, merged, total_at
+from miasuite.models.exact.word_model import arranged, shown, takes_displays
+from miasuite.models.specification import Specification
+from miasuite.support.arrays import Ints
+from miasuite.support.errors import InputError
+
+# States in which two sets of tables are compared, and in which the model itself is evaluated.
+_COMPARED, _EVALUATED = 2_000, 10
+# A font with more features is not read feature by feature.
+_MOST_PROBED = 100
+# For each position and feature, the log factors of its being absent and present.
+Features = list[list[tuple[Factor, Factor]]]
+
+
+@dataclass(frozen=True, eq=False)
+class Generative:
+    """`blank` has the model's tables when nothing is seen."""
+
+    blank: Tables
+    features: Features
+
+    def tables(self, values: Ints) -> Tables:
+        """The model's tables for these `Display.values`."""
+        seen = [self.features[p][d][values[p, d]] for p, d in np.argwhere(values != UNOBSERVED)]
+        term = merged([*self.blank.terms.get("features", ()), *seen])
+        return replace(self.blank, terms={**self.blank.terms, "features": term})
+
+    def chances(self) -> list[list[Factor]] | None:
+        """p(a feature is present | the state), by position and feature. None if some feature's two
+        values do not share one total in every state, so that the model cannot generate it."""
+        found: list[list[Factor]] = [[] for _ in self.features]
+        for row, position in zip(found, self.features, strict=True):
+            for absent, present in position:
+                scope = tuple(sorted({*absent.scope, *present.scope}))
+                total = np.logaddexp(absent.along(scope), present.along(scope))
+                if not np.ptp(total) < 1e-5:
+                    return None
+                row.append(Factor(scope, np.exp(present.along(scope) - total)))
+        return found
+
+
+def generative_of(specification: Specification) -> Generative | None:
+    """None if the model's features do not each add a factor, or it cannot be shown any display."""
+    return _generative_at(replace(specification, temperature=1.0))
+
+
+@lru_cache(maxsize=8)
+def _generative_at(specification: Specification) -> Generative | None:
+    if not takes_displays(specification.model):
+        return None
+    blank, places = _read(specification, _everywhere(specification, UNOBSERVED))
+    try:
+        for way in (_by_entries, _by_probes):
+            if features := way(specification, blank, places):
+                found = Generative(blank, features)
+                if holds(found, specification, _other_displays(specification)):
+                    return found
+    except InputError:  # a fault that matters shows again when a real display is read
+        pass
+    return None
+
+
+def holds(generative: Generative, specification: Specification, displays: Iterable[Ints]) -> bool:
+    """Whether the model, read in full on each of these `Display.values`, has the same tables."""
+    rng, sizes = np.random.default_rng(0), [each.size for each in generative.blank.columns]
+    count = max(_COMPARED, *sizes)
+    states = np.column_stack([rng.permutation(count) % size for size in sizes])
+    for values in displays:
+        read, ours = _read(specification, values, is_checked=True)[0], generative.tables(values)
+        if [each.size for each in read.columns] != sizes:
+            return False
+        # Where the model rules out most states, random ones alone would compare nothing.
+        scopes = {each.scope for each in (*read.factors, *ours.factors)}
+        one, other = (total_at(map(_floored, each.factors), states) for each in (read, ours))
+        if not np.allclose(one, other, rtol=0, atol=1e-6 * len(scopes)):
+            return False
+    return True
+
+
+def _floored(factor: Factor) -> Factor:
+    return Factor(factor.scope, np.maximum(factor.table, -1e4))
+
+
+def _by_entries(specification: Specification, blank: Tables, places: list[int]) -> Features | None:
+    """From the entries of the variable `features`, with all of them absent, and all present."""
+    entries, count = [], len(specification.font.features)
+    for value in (ABSENT, PRESENT):
+        display = Display.from_values(_everywhere(specification, value), specification.font)
+        with shown(specification, display) as model, reader_of(model) as reader:
+            if model.named_vars.get("features") not in model.observed_RVs:
+                return None
+            entries.append(reader.entries_of("features"))
+        if len(entries[-1]) != display.values.size or sum(
+            len(each.columns) for each in reader.variables
+        ) != len(places):
+            return None
+    absent, present = (
+        [Factor(tuple(places[column] for column in scope), table) for scope, table in each]
+        for each in entries
+    )
+    pairs = list(zip(absent, present, strict=True))
+    return [pairs[first : first + count] for first in range(0, len(pairs), count)]
+
+
+def _by_probes(specification: Specification, blank: Tables, places: list[int]) -> Features | None:
+    """From displays of one feature each, if that bears only on the letter at its position."""
+    length, count = specification.length, len(specification.font.features)
+    before = {each.scope: each.table for each in blank.factors}
+
+    def added(feature: int, value: int) -> list[Factor] | None:
+        values = _everywhere(specification, UNOBSERVED)
+        values[:, feature] = value
+        after = dict(_read(specification, values)[0].factors)
+        with np.errstate(invalid="ignore"):
+            gains = {scope: after.get(scope, 0.0) - before.get(scope, 0.0) for scope in after}
+        constant, zeros = gains.pop((), 0.0) / length, np.zeros(len(specification.font.letters))
+        own = [Factor((p,), zeros + constant + gains.pop((p,), 0.0)) for p in range(1, 1 + length)]
+        return None if any(np.nan_to_num(each).any() for each in gains.values()) else own
+
+    found = []
+    for feature in range(count):
+        absent = added(feature, ABSENT) if count <= _MOST_PROBED else None
+        if absent is None or (present := added(feature, PRESENT)) is None:
+            return None
+        found.append(list(zip(absent, present, strict=True)))
+    return list(map(list, zip(*found, strict=True)))
+
+
+def _other_displays(specification: Specification) -> Iterator[Ints]:
+    """A word whole, with every other letter blank, and briefly seen; and noise, dense and sparse."""
+    rng = np.random.default_rng(0)
+    words = specification.font.matrix[rng.choice(specification.spellings, 3)].astype(np.int8)
+    words[1, ::2] = UNOBSERVED
+    displays = np.concatenate([words, rng.integers(2, size=(2, *words.shape[1:]), dtype=np.int8)])
+    for values, hide in zip(displays, (0, 0, 0.6, 0.25, 0.85), strict=True):
+        yield np.where(rng.random(values.shape) < hide, UNOBSERVED, values)
+
+
+def _everywhere(specification: Specification, value: int) -> Ints:
+    return np.full((specification.length, len(specification.font.features)), value, dtype=np.int8)
+
+
+def _read(
+    specification: Specification, values: Ints, is_checked: bool = False
+) -> tuple[Tables, list[int]]:
+    display = Display.from_values(values, specification.font)
+    with shown(specification, display) as model, reader_of(model) as reader:
+        theirs, left_out = reader.tables(~display.observed)
+        if is_checked:
+            sizes = [column.size for column in theirs.columns]
+            reader.check_parameters(theirs)
+            states = np.random.default_rng(0).integers(sizes, size=(_EVALUATED, len(sizes)))
+            reader.check(theirs, left_out, states)
+        return arranged(reader, theirs, specification)

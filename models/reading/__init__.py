@@ -1,1 +1,0 @@
-"""Lexicons, fonts and contingency tables, from users' files."""

@@ -1,0 +1,1 @@
+"""What is done with the core: experiments, fits, priors, claims and audits."""

@@ -1,0 +1,365 @@
+"""The one reader of a table of items, for `run`, `fit` and `simulate`."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from miasuite.models.display import UNOBSERVED
+from miasuite.models.font import fold_case
+from miasuite.models.specification import NONWORD
+from miasuite.models.stimulus import Stimulus
+from miasuite.studies.design.items import UNKNOWN, WHOLE_WORD, Item
+from miasuite.studies.design.word_list import NoWords
+from miasuite.studies.design.world import World
+from miasuite.support.errors import InputError
+from miasuite.support.progress import notice
+from miasuite.support.tables.numbers import parse_number
+from miasuite.support.tables.table import (
+    MISSING,
+    Table,
+    listing,
+    note_lookalikes,
+    read_table,
+    shorten,
+)
+
+MAX_ITEMS = 200_000
+RESPONSES = ("response", "correct")
+# How PsychoPy, jsPsych and pandas write that no key was pressed. In capitals they are words.
+NO_RESPONSE = ("None", "null", "NaN", "nan")
+NO_TRIAL = "it has neither a display nor a response"
+_DISPLAY, ASKED = ("display", "stimulus"), ("position", "target", "foil")
+_SHOWN = 5
+
+# A row's text, by the role of each column.
+Row = Mapping[str, str]
+
+
+class BadCell(InputError):
+    """The cell in the column with this role has this problem."""
+
+    def __init__(self, role: str, problem: str) -> None:
+        super().__init__(f"the {role} {problem}")
+        self.role, self.problem = role, problem
+
+
+class ItemFile:
+    """A file, a DataFrame or a list of displays. `roles` has the column that fills each role.
+
+    `named` maps further roles to the columns that the user chose for them, and `header` holds any
+    other names that mark the header row. With `contexts`, the column `context` holds one of them.
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        world: World,
+        display_column: str | None = None,
+        sheet: str | None = None,
+        named: Mapping[str, str | None] = {},
+        contexts: Collection[str] = (),
+        header: Iterable[str | None] = (),
+    ) -> None:
+        if isinstance(source, list | tuple):
+            source = pd.DataFrame({"display": source})
+        chosen = {str(each).lower() for each in (display_column, *named.values(), *header) if each}
+        expected = {*_DISPLAY, *ASKED, *RESPONSES, "condition"}
+        table = read_table(
+            source, sheet=sheet, sheet_option="--items-sheet", expected=expected, named=chosen
+        )
+        if len(table.frame) > MAX_ITEMS:
+            raise InputError(
+                f"{table.name} has {len(table.frame):,} rows, and the limit is {MAX_ITEMS:,}; "
+                "split it"
+            )
+        self.table, self.world, self.contexts = _with_header(table), world, contexts
+        self.roles = {"display": _display_column(self.table, display_column)}
+        found = {role: self.table.find(role) for role in (*ASKED, "condition", "alternatives")}
+        found |= {
+            role: self.table.require(name) for role, name in named.items() if name is not None
+        }
+        found["context"] = self.table.require("context") if contexts else None
+        self.roles |= {role: column for role, column in found.items() if column is not None}
+        self._stimulus = cache(partial(Stimulus.of, font=world.loaded_font))
+        self._words = cache(self._words_at)
+
+    def rows(self) -> Iterator[tuple[int, Row]]:
+        """Each row's number in the file, and its cells."""
+        frame = self.table.frame
+        cells = zip(*(frame[column] for column in self.roles.values()), strict=True)
+        for number, texts in zip(frame.index.tolist(), cells, strict=True):
+            yield number, dict(zip(self.roles, texts, strict=True))
+
+    def items(self) -> dict[int, Item]:
+        """By row. The first row that cannot be used is refused. Responses play no part."""
+        found: dict[int, Item] = {}
+        skipped, seen, responses = {}, Counter[str](), self.table.find(*RESPONSES)
+        for number, row in self.rows():
+            if responses and is_no_trial(row["display"], self.table.frame.at[number, responses]):
+                skipped[number] = NO_TRIAL
+                continue
+            try:
+                item = self.item(row)
+            except InputError as error:
+                raise self.error(number, self.why(error, row)) from None
+            found[number] = replace(item, repeat=seen[item.stimulus.text])
+            seen[item.stimulus.text] += 1
+        self.note_skipped(skipped)
+        if not found:
+            raise InputError(f"{self.table.name} has no row with a display")
+        self.review(found)
+        return found
+
+    def item(self, row: Row) -> Item:
+        if not row["display"]:
+            raise BadCell("display", "is no display; fill it in or delete the row")
+        stimulus = self._stimulus(row["display"])
+        length, context = stimulus.length, row.get("context", "")
+        self._words(length)
+        if context not in (*self.contexts, *MISSING):
+            raise BadCell("context", "is not in the table of contexts")
+        context = "" if context in MISSING else context
+        position = _position(row.get("position", ""), length)
+        target, foil = (self._given(row.get(role, ""), length) for role in ("target", "foil"))
+        if foil:
+            if row.get("alternatives", "") not in MISSING:
+                raise BadCell("alternatives", "cannot go with a foil, which makes a forced choice")
+            position, letters = self._choice(length, position, target, foil)
+            return Item(stimulus, position, letters, True, context, letters[0], letters[0])
+        pool, spelt = self.pool(length, position), stimulus.last.text
+        named = self._target(length, position, target) if target else UNKNOWN
+        spelt = spelt[position] if position != WHOLE_WORD and len(spelt) == length else spelt
+        right = named if target else pool.get(spelt, UNKNOWN)
+        return Item(
+            stimulus, position, _alternatives(row, pool, position), False, context, named, right
+        )
+
+    def pool(self, length: int, position: int) -> Mapping[str, int]:
+        """The index of each answer, by its name in capitals."""
+        return self._words(length) if position == WHOLE_WORD else self.world.loaded_font.index
+
+    def why(self, error: InputError, row: Row) -> str:
+        """What is wrong with a row, naming the cell where one is to blame."""
+        if not isinstance(error, BadCell):
+            return str(error)
+        shown = repr(shorten(row[error.role])) if row.get(error.role) else "the empty cell"
+        return f"{shown} under {self.roles.get(error.role, error.role)!r} {error.problem}"
+
+    def error(self, number: int, problem: object) -> InputError:
+        return InputError(f"{self.table.name}, row {number:,}: {problem}")
+
+    def note_skipped(self, reasons: Mapping[int, str]) -> None:
+        for reason in dict.fromkeys(reasons.values()):
+            rows = [str(number) for number, why in reasons.items() if why == reason]
+            count = f"{len(rows):,} row{'s' * (len(rows) > 1)}"
+            notice(f"{self.table.name}: left out {count} ({listing(rows, _SHOWN)}): {reason}.")
+
+    def review(self, items: Mapping[int, Item]) -> None:
+        """Look at the items together, for slips that no single row shows."""
+        if "condition" in self.roles:
+            note_lookalikes(self.table, self.roles["condition"])
+        self._check_positions(items)
+        self._count_nonwords(items)
+
+    def free_name(self, column: str, taken: Collection[str]) -> str:
+        """The name under which a user's column stands beside ours, whose names are `taken`."""
+        name = column
+        while name.lower() in taken or (name != column and self.table.find(name)):
+            name = f"item_{name}"
+        if name != column:
+            notice(
+                f"{self.table.name}: the results have a column {column!r}, so yours is called "
+                f"{name!r}"
+            )
+        return name
+
+    def _words_at(self, length: int) -> dict[str, int]:
+        try:
+            words = self.world.specification(length).words
+        except NoWords as error:
+            hint = ". Write a single letter among blanks, as in ___K" if length == 1 else ""
+            raise InputError(f"{error}{hint}") from None
+        return {fold_case(word): index for index, word in enumerate(words)}
+
+    def _given(self, text: str, length: int) -> str:
+        """A target or foil in capitals. NA and NULL are missing values, unless they can be one."""
+        folded, letters = fold_case(text), self.world.loaded_font.index
+        is_valid = len(text) in (1, length) and all(each in letters for each in text)
+        return "" if text in MISSING and not is_valid else folded
+
+    def _target(self, length: int, position: int, text: str) -> int:
+        """In a free report it is a letter, or a string of the display's length."""
+        if text == fold_case(NONWORD):
+            return self.pool(length, position).get(text, UNKNOWN)
+        if position != WHOLE_WORD:
+            return self._letter("target", text, position, length)
+        if len(text) != length or not set(text) <= self.world.loaded_font.index.keys():
+            raise BadCell(
+                "target",
+                f"needs a position, from 1 to {length}, or must spell a whole word; if the column "
+                "names no answer, rename it",
+            )
+        return self._words(length).get(text, UNKNOWN)
+
+    def _choice(
+        self, length: int, position: int, target: str, foil: str
+    ) -> tuple[int, tuple[int, ...]]:
+        """The alternatives are letters, or whole strings such as WORK and WORD."""
+        if not target:
+            raise BadCell("foil", "is a foil with no target")
+        if position == WHOLE_WORD:
+            places = [p for p, (a, b) in enumerate(zip(target, foil, strict=False)) if a != b]
+            if not len(target) == len(foil) == length or len(places) != 1:
+                raise BadCell("target", f"needs a position, from 1 to {length}")
+            position = places[0]
+        pair = (("target", target), ("foil", foil))
+        letters = tuple(self._letter(role, text, position, length) for role, text in pair)
+        if letters[0] == letters[1]:
+            raise BadCell("foil", f"is the same as the target at position {position + 1}")
+        return position, letters
+
+    def _letter(self, role: str, text: str, position: int, length: int) -> int:
+        font, letter = self.world.loaded_font, text[position] if len(text) == length else text
+        if letter not in font.index:
+            raise BadCell(role, f"is not a letter of the font {font.name}")
+        return font.index[letter]
+
+    def _check_positions(self, items: Mapping[int, Item]) -> None:
+        """Positions counted from 0, or swapped columns, would turn right answers into wrong ones.
+
+        Displays that are written feature by feature are noisy views, and are not looked at.
+        """
+        shapes = self.world.loaded_font.matrix
+
+        @cache
+        def shows(stimulus: Stimulus, position: int, letter: int) -> bool | None:
+            """Whether some stage shows the letter there. None if nothing shows anywhere else."""
+            if position == stimulus.length:
+                return False
+            values = np.array([display.values for display in stimulus.displays])
+            probed = values[:, position][(values[:, position] != UNOBSERVED).any(axis=1)]
+            if not len(probed):
+                return False if (values == shapes[letter]).all(axis=-1).any() else None
+            agreeing = (probed[:, None] == shapes).sum(axis=-1)
+            return bool((agreeing[:, letter] == agreeing.max(axis=1)).any())
+
+        probed = {
+            number: item
+            for number, item in items.items()
+            if item.position != WHOLE_WORD
+            and item.target != UNKNOWN
+            and "{" not in item.stimulus.text
+        }
+        here, next_on = (
+            {
+                n: shows(each.stimulus, each.position + step, each.target)
+                for n, each in probed.items()
+            }
+            for step in (0, 1)
+        )
+        if not (misplaced := [number for number in probed if here[number] is False]):
+            return
+        item, others = probed[misplaced[0]], len(misplaced) - 1
+        problem = (
+            f"{item.stimulus.text} does not show the target "
+            f"{self.world.loaded_font.letters[item.target]} at position {item.position + 1}"
+            + f", and likewise in {others:,} more rows"
+            * bool(others)
+        )
+        if False not in next_on.values() and all(map(next_on.get, misplaced)):
+            advice = (
+                "every target stands one place on, so the positions seem to count from 0; add 1"
+            )
+            raise self.error(misplaced[0], f"{problem}; {advice}")
+        advice = "positions count from 1, and the target is the right answer"
+        notice(str(self.error(misplaced[0], f"{problem}; {advice}")))
+
+    def _count_nonwords(self, items: Mapping[int, Item]) -> None:
+        """A real word that the lexicon lacks acts as a pseudoword, whatever its condition."""
+        letters, column = self.world.loaded_font.index.keys(), self.roles.get("condition")
+        labels = self.table.frame[column].to_dict() if column else {}
+        spelt, missing = Counter[str](), defaultdict[str, list[str]](list)
+        for number, item in items.items():
+            if texts := [each.text for each in item.stimulus.displays if set(each.text) <= letters]:
+                spelt[condition := labels.get(number, "")] += 1
+                if not any(text in self._words(len(text)) for text in texts):
+                    missing[condition].append(texts[0])
+        counts = [
+            f"{len(texts):,} of {spelt[name]:,}"
+            + f" in {shorten(name)!r}" * bool(column)
+            + f" ({listing(dict.fromkeys(texts), 3)})"
+            for name, texts in missing.items()
+        ]
+        if counts:
+            notice(
+                f"{self.table.name}: rows whose display spells no word of the lexicon, and so acts "
+                f"as a pseudoword: {'; '.join(counts[:12])}{'; ...' * (len(counts) > 12)}."
+            )
+
+
+def is_no_trial(display: str, response: str) -> bool:
+    """Whether a row is one of those that experiment programs write for instructions and pauses."""
+    return {display, response} <= {*MISSING, *NO_RESPONSE}
+
+
+def _with_header(table: Table) -> Table:
+    """A single column with no header is a list of displays, unless it may have one after all."""
+    if table.has_header or table.frame.shape[1] > 1:
+        return table
+    first = table.frame.iat[0, 0]
+    if first in ("word", "Word", "words", "Words"):
+        raise InputError(
+            f"{table.name} starts with {first!r}, which may be a header or a display; give "
+            f"--display-column {first}, or write a display in capitals"
+        )
+    notice(f"{table.name} has no header, so every row from {first!r} is a display")
+    return replace(table, frame=table.frame.set_axis(["display"], axis=1), has_header=True)
+
+
+def _display_column(table: Table, named: str | None) -> str:
+    if named is not None:
+        return table.require(named)
+    found = list(filter(None, map(table.find, _DISPLAY)))
+    if len(found) > 1 and not table.frame[found[0]].equals(table.frame[found[1]]):
+        raise InputError(
+            f"{table.name} has both {found[0]!r} and {found[1]!r}, and either may hold what was "
+            "shown; name it with --display-column"
+        )
+    try:
+        return table.require(*_DISPLAY)
+    except InputError as error:
+        raise InputError(f"{error}; --display-column names another for the displays") from None
+
+
+def _position(text: str, length: int) -> int:
+    if text in MISSING:
+        return WHOLE_WORD
+    number = parse_number(text.replace(",", "."), ".")
+    if number not in range(1, length + 1):
+        raise BadCell(
+            "position", f"is not a position of its display, which has positions 1 to {length}"
+        )
+    return int(number) - 1
+
+
+def _alternatives(row: Row, pool: Mapping[str, int], position: int) -> tuple[int, ...]:
+    """Words or letters with spaces or punctuation between them. Letters may also run together."""
+    text = row.get("alternatives", "")
+    if text in MISSING:
+        return ()
+    names = re.findall(r"[^\s,;|/]+", fold_case(text))
+    if len(next(iter(pool))) == 1 and len(names) == 1:
+        names = list(names[0])
+    for name in names:
+        if name not in pool:
+            where = "in the lexicon at this length" if position == WHOLE_WORD else "a letter"
+            raise BadCell("alternatives", f"holds {name}, which is not {where}")
+    if len(set(names)) < 2:
+        raise BadCell("alternatives", "needs two alternatives or more")
+    return tuple(sorted({pool[name] for name in names}))

@@ -1,0 +1,236 @@
+"""From anything that can stand for a lexicon to its words at one length, with what was left out.
+
+pandas is imported only for a table.
+"""
+
+import math
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field
+from functools import cache
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from miasuite.models.font import Font, fold_case
+from miasuite.models.lexicon import BUILT_IN, ENGLISH, Lexicon, built_in_counts
+from miasuite.support.errors import InputError
+from miasuite.support.progress import notice
+
+# Why a row is left out. A row counts under the first of these that applies.
+REASONS = {
+    "no_word": "without a word",
+    "total": "with the total of the others",
+    "no_frequency": "without a frequency",
+    "other_length": "of another length",
+    "outside_font": "with characters outside the font",
+    "zero_frequency": "with a frequency of zero",
+    "beyond_top": "beyond --top",
+}
+_EXAMPLES = 5
+
+
+class NoWords(InputError):
+    """A lexicon has nothing at the length that a display asks for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """A word and a count for each row, as written. A count that is not given is NaN."""
+
+    name: str
+    words: list[str] = field(repr=False)
+    counts: list[float] = field(repr=False)
+    detected: dict[str, object] = field(default_factory=dict)
+    ends_in_total: bool = False
+
+    @property
+    def is_bare(self) -> bool:
+        return self.detected.get("frequency_column", "") is None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    rows: int
+    examples: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Every row is accounted for: it is a word of `counts`, one of `repeats`, or `skipped`."""
+
+    entries: Entries
+    length: int | None
+    counts: dict[str, float] = field(repr=False)
+    repeats: int
+    skipped: dict[str, Skipped]
+
+    def lexicon(self) -> Lexicon:
+        self.require_words()
+        return Lexicon.from_counts(self.counts, self.entries.name)
+
+    def require_words(self) -> None:
+        if self.counts:
+            return
+        sheets = self.entries.detected.get("sheets")
+        hint = "; --lexicon takes another list"
+        if mark := self.entries.detected.get("possible_separator"):
+            hint = f"; if {mark} separates its columns, pass --separator '{mark}'"
+        elif "outside_font" in self.skipped:
+            hint = "; --font takes another alphabet, and --fold-accents drops accents"
+        elif isinstance(sheets, list) and len(sheets) > 1:
+            hint = f"; --sheet takes one of {', '.join(sheets)}"
+        raise NoWords(
+            f"lexicon {self.entries.name} has no words{self._of_length()} "
+            f"(skipped {self._skips() or 'nothing'}){hint}"
+        )
+
+    def summary(self) -> str:
+        parts = [f"{self.entries.name}: kept {_some(len(self.counts), 'word')}{self._of_length()}"]
+        if self.repeats:
+            parts.append(f"merged {_some(self.repeats, 'repeated row')}")
+        if self.skipped:
+            parts.append(f"skipped {self._skips()}")
+        return "; ".join(parts)
+
+    def _of_length(self) -> str:
+        return "" if self.length is None else f" of {_some(self.length, 'letter')}"
+
+    def _skips(self) -> str:
+        return ", ".join(f"{_some(s.rows, 'row')} {REASONS[r]}" for r, s in self.skipped.items())
+
+
+def select(
+    entries: Entries, length: int | None, font: Font, fold_accents: bool, top: int | None
+) -> Selection:
+    """The words of one length, or of all, in the order of their first rows."""
+    alphabet = frozenset(font.letters)
+    kept: dict[str, list[float]] = defaultdict(list)
+    left: dict[str, list[str]] = defaultdict(list)
+    total_row = len(entries.words) - 1 if entries.ends_in_total else None
+    for row, (written, count) in enumerate(zip(entries.words, entries.counts, strict=True)):
+        word = fold_case(written)
+        if fold_accents and not alphabet.issuperset(word):
+            word = "".join(c if c in alphabet else _unaccented(c) for c in word)
+        reason = "total" if row == total_row else _fault(word, count, length, alphabet)
+        if reason:
+            left[reason].append(written)
+        else:
+            kept[word].append(count)
+    # A bare list is uniform over its words, however often one stands in it.
+    counts = {word: 1.0 if entries.is_bare else sum(each) for word, each in kept.items()}
+    if top is not None:
+        for word in _beyond_top(counts, top):
+            del counts[word]
+            left["beyond_top"] += [word] * len(kept.pop(word))
+    skipped = {
+        reason: Skipped(len(left[reason]), left[reason][:_EXAMPLES])
+        for reason in REASONS
+        if reason in left
+    }
+    return Selection(entries, length, counts, sum(map(len, kept.values())) - len(kept), skipped)
+
+
+def note_uniform(name: str, where: str = "") -> None:
+    notice(f"{name} is a list of words{where} with no frequencies, so the prior is uniform")
+
+
+def _fault(word: str, count: float, length: int | None, alphabet: frozenset[str]) -> str | None:
+    if not word:
+        return "no_word"
+    if math.isnan(count):
+        return "no_frequency"
+    if length is not None and len(word) != length:
+        return "other_length"
+    if not alphabet.issuperset(word):
+        return "outside_font"
+    return "zero_frequency" if count == 0 else None
+
+
+def _beyond_top(counts: dict[str, float], top: int) -> list[str]:
+    """All but the `top` most frequent at each length. Of equal words the earlier one stays."""
+    by_length: dict[int, list[str]] = defaultdict(list)
+    for word in sorted(counts, key=lambda word: -counts[word]):
+        by_length[len(word)].append(word)
+    return [word for words in by_length.values() for word in words[top:]]
+
+
+@cache
+def _unaccented(character: str) -> str:
+    """É to E and Ø to O. ß and Œ stay, since two letters would change the word's length."""
+    if unicodedata.combining(character):
+        return ""
+    base, *marks = list(unicodedata.normalize("NFD", character))
+    if marks and all(map(unicodedata.combining, marks)):
+        return base
+    try:
+        return unicodedata.lookup(unicodedata.name(character).partition(" WITH ")[0])
+    except (KeyError, ValueError):
+        return character
+
+
+def _some(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+_CUSTOM = "custom"
+
+
+def is_built_in(source: Any) -> bool:
+    return source is None or (isinstance(source, str) and source in BUILT_IN)
+
+
+def entries_of(
+    source: Any, word_column: str | None, frequency_column: str | None, sheet: str | None
+) -> Entries:
+    is_path = isinstance(source, str | os.PathLike) and not is_built_in(source)
+    if is_path and not os.path.exists(os.path.expanduser(source)):  # noqa: PTH110, PTH111
+        raise InputError(
+            f"{Path(source)}: no such file; the built-in lexicons are {', '.join(BUILT_IN)}"
+        )
+    if is_path or hasattr(source, "columns"):
+        from miasuite.studies.design.lexicon_file import read_entries
+
+        return read_entries(source, word_column, frequency_column, sheet)
+    if (word_column, frequency_column, sheet) != (None, None, None):
+        raise InputError(
+            "--word-column, --frequency-column and --sheet describe a lexicon's file; "
+            "give one with --lexicon"
+        )
+    if is_built_in(source):
+        return _from_counts(source or ENGLISH, built_in_counts(source or ENGLISH).items())
+    if isinstance(source, Lexicon):
+        return Entries(source.name, list(source.words), list(source.counts))
+    is_series_of_counts = hasattr(source, "items") and getattr(source, "dtype", None) is not None
+    if isinstance(source, Mapping) or (is_series_of_counts and source.dtype.kind in "iuf"):
+        return _from_counts(_CUSTOM, source.items())
+    if not isinstance(source, Iterable):
+        raise InputError(
+            "a lexicon is a built-in name, a file, a DataFrame, a mapping from word to count or "
+            f"a list of words, not {type(source).__name__}"
+        )
+    words = [_word(word) for word in source]
+    note_uniform("the lexicon")
+    # A set has another order in every process, and the draws for a seed depend on the order.
+    words = sorted(words) if isinstance(source, Set) else words
+    return Entries(_CUSTOM, words, [1.0] * len(words), {"frequency_column": None})
+
+
+def _from_counts(name: str, pairs: Iterable[tuple[Any, Any]]) -> Entries:
+    words, counts = [], []
+    for word, count in pairs:
+        if not isinstance(count, Real) or count < 0 or math.isinf(count):
+            raise InputError(
+                f"lexicon {name}: the count of {word} must be a finite number from 0, not {count!r}"
+            )
+        words.append(_word(word))
+        counts.append(float(count))
+    return Entries(name, words, counts)
+
+
+def _word(word: Any) -> str:
+    if not isinstance(word, str):
+        raise InputError(f"a lexicon's words are text, and {word!r} is not")
+    return word.strip()

@@ -1,0 +1,173 @@
+"""What it does to a fit that some trials share an item, a participant or a reported word.
+
+Each of these has quirks that no model has, so its trials err together. The variance that this adds
+to a sum over trials is the cluster-robust one less that of independent trials, for each kind of
+cluster in turn, and no less than `Quirks` implies. A posterior mean is such a sum, to first order.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import ndtri, stdtrit
+
+from miasuite.studies.design.items import WHOLE_WORD
+from miasuite.studies.fit.quirks import Quirks, pairs, sum_by
+from miasuite.studies.fit.trials import Trials
+from miasuite.support.arrays import Floats, Ints, chunks
+
+# With fewer items than this, how much items differ cannot be told from them.
+MIN_ITEMS = 10
+# An item with this much leverage decides a parameter nearly alone, which hides its error.
+MAX_LEVERAGE = 0.75
+
+
+@dataclass(frozen=True)
+class Excess:
+    """The `variance` that clusters add. `noise` sums, over its parts, each one's square over its
+    degrees of freedom, as Satterthwaite's method needs."""
+
+    variance: float = 0.0
+    noise: float = 0.0
+
+    def __add__(self, other: "Excess") -> "Excess":
+        return Excess(self.variance + other.variance, self.noise + other.noise)
+
+    def __mul__(self, factor: float) -> "Excess":
+        return Excess(factor * self.variance, factor**2 * self.noise)
+
+    def reach(self, variance: float) -> float:
+        """The SD of what had this variance without the excess, times t / z for a 95% interval."""
+        total = variance + self.variance
+        t = stdtrit(total**2 / self.noise, 0.975) / ndtri(0.975) if self.noise else 1.0
+        return float(t * np.sqrt(total))
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """Of each single trial, numbered from 0: its item, its participant, its `cell` (what was shown
+    and asked, in one item at one exposure), its `response`, and the `word` that was reported, which
+    is 0 for none."""
+
+    item: Ints
+    participant: Ints
+    cell: Ints
+    response: Ints
+    word: Ints
+
+    @classmethod
+    def of(cls, experiment: Trials) -> "Clusters":
+        """Without responses the displays are the data, and equal ones are independent draws."""
+        trials = experiment.one_by_one()
+        item, participant = trials.clusters.T
+        response = word = np.zeros_like(trials.item)
+        if trials.responses is not None:
+            lengths = [each.display.length * (each.position == WHOLE_WORD) for each in trials.items]
+            length = np.array(lengths)[trials.item]
+            response = trials.responses
+            word = np.where(length, 1 + pairs(length, response), 0)
+        elif "item" not in trials.roles:
+            item = np.arange(len(item))
+        cell = pairs(item, pairs(trials.item, trials.exposure.codes))
+        return cls(item, participant, cell, response, word)
+
+    @property
+    def items(self) -> int:
+        return int(self.item.max()) + 1
+
+    def quirks(self, log_chance: Floats) -> Quirks:
+        """Under a fit that gives each trial's answer this `log_chance`."""
+        return Quirks.of(self.item, self.cell, self.response, self.word, log_chance)
+
+    def excess(self, terms: Floats, log_chance: Floats) -> Excess:
+        """For the sum of `terms` (trial,)."""
+        return self.over_items(terms, self.quirks(log_chance)) + self.over_participants(terms)
+
+    def over_items(self, terms: Floats, quirks: Quirks, variance: float = 0.0) -> Excess:
+        """What a few weighty items hide, `quirks` supplies from all the answers. So the degrees of
+        freedom are never fewer than those of `MIN_ITEMS` equal items."""
+        more, freedom = _sandwich(terms, self.item, variance)
+        more = max(more, quirks.within_items(terms)) + quirks.across_items(terms)
+        return Excess(more, more**2 / max(freedom, min(self.items, MIN_ITEMS) - 1))
+
+    def over_participants(self, terms: Floats, variance: float = 0.0) -> Excess:
+        more, freedom = _sandwich(terms, self.participant, variance)
+        return Excess(more, more**2 / freedom)
+
+
+@dataclass(frozen=True, eq=False)
+class Allowance:
+    """What a posterior that takes trials to be independent leaves out.
+
+    excess: of each parameter, with the square of its bias under quirks.
+    lone: the parameters that one item decides.
+    overfit: the log density that each trial loses when its whole item is left out of the fit,
+    beyond what it loses when it is left out alone.
+    """
+
+    excess: dict[str, Excess]
+    lone: list[str]
+    overfit: Floats
+
+
+def allow_for(
+    clusters: Clusters, draws: Mapping[str, Floats], log_likelihood: Floats, kind: Ints
+) -> Allowance:
+    """From each parameter's draws (draw,) on the scale of its interval, the log likelihoods
+    (draw, kind), and the kind of each trial.
+
+    A trial moves a posterior mean by the posterior covariance of the parameter with the trial's log
+    likelihood (the infinitesimal jackknife). Leaving out some trials costs them the posterior
+    variance of their summed log likelihood, as in WAIC, and more where they have leverage.
+    """
+    size, kinds = log_likelihood.shape
+    values = np.reshape([x - x.mean() for x in draws.values()], (len(draws), size))
+    summing = csr_array((np.ones(len(kind)), (clusters.item, kind)))
+    mean = log_likelihood.mean(axis=0, dtype=np.float64)
+    influences = np.zeros((len(draws), kinds))
+    of_item, of_kind = np.zeros(clusters.items), np.zeros(kinds)
+    for part in chunks(size, kinds):
+        centred = log_likelihood[part] - mean
+        influences += values[:, part] @ centred / size
+        of_item += ((summing @ centred.T) ** 2).sum(axis=1) / size
+        of_kind += (centred**2).sum(axis=0) / size
+
+    excess, lone, most = {}, [], np.zeros(clusters.items)
+    quirks = clusters.quirks(mean[kind])
+    for (name, x), influence in zip(draws.items(), influences, strict=True):
+        terms, variance = influence[kind], float(x.var())
+        added = clusters.over_items(terms, quirks, variance) + Excess(quirks.bias(terms) ** 2)
+        if name == "lapse":
+            # Quirks can press its posterior against 0, where trials hardly move it. They still
+            # overstate their evidence by the same ratio.
+            added *= max(variance / (len(terms) * float(terms.var()) or np.inf), 1)
+        excess[name] = added + clusters.over_participants(terms, variance)
+        leverage = _leverage(terms, clusters.item, variance)
+        lone += [name] * bool(leverage.max() == MAX_LEVERAGE)
+        most = np.maximum(most, leverage)
+    lost = of_item / (1 - most) ** 1.5 - summing @ of_kind
+    return Allowance(excess, lone, (lost / np.bincount(clusters.item))[clusters.item])
+
+
+def _sandwich(terms: Floats, codes: Ints, variance: float) -> tuple[float, float]:
+    """The variance that clusters add to the sum, and one less than their effective number.
+
+    A fit leans towards each cluster by its leverage, which shrinks the square of that one's sum.
+    """
+    centred = terms - terms.mean()
+    squares = sum_by(codes, centred**2)
+    more = np.sum(sum_by(codes, centred) ** 2 / (1 - _leverage(terms, codes, variance)) - squares)
+    if more <= 0:
+        return 0.0, 1.0
+    return float(more), max(squares.sum() ** 2 / (squares @ squares) - 1, 1)
+
+
+def _leverage(terms: Floats, codes: Ints, variance: float) -> Floats:
+    """Each cluster's share of the sum's variance, up to `MAX_LEVERAGE`; 0 for a single trial.
+
+    A posterior's `variance` is more than the terms give where the prior holds a share.
+    """
+    squares = sum_by(codes, (terms - terms.mean()) ** 2)
+    shares = squares / (max(variance, squares.sum()) or 1.0)
+    return np.where(np.bincount(codes) > 1, np.minimum(shares, MAX_LEVERAGE), 0.0)

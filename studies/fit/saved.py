@@ -1,0 +1,83 @@
+"""A fit as ArviZ data, with everything needed to repeat it in its attributes."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from miasuite.models.fitting.parameters import describe_priors
+from miasuite.studies.fit.fit import Fitted
+from miasuite.studies.fit.loo import as_arviz, untie
+from miasuite.studies.fit.problem import Problem
+from miasuite.studies.fit.settings import Sampling
+from miasuite.support.output import plain
+
+_SET_BY_THE_FIT = ("prior", "prior_digest", "letter_reliability", "feature_reliability")
+# With nothing free there is one point, which is repeated since ArviZ needs chains and draws.
+_REPEATED = (2, 50)
+
+
+def describe_fit(problems: Sequence[Problem], sampling: Sampling) -> dict[str, Any]:
+    """The settings of a fit, for its provenance."""
+    first = problems[0]
+    specifications = [first.world.specification(length) for length in first.priors]
+    views = {"views": sampling.views} if first.is_brief else {}
+    return {
+        "trials": first.experiment.describe(),
+        "models": [
+            {key: value for key, value in each.describe().items() if key not in _SET_BY_THE_FIT}
+            for each in specifications
+        ],
+        "prior_digests": {
+            problem.candidate.name: [
+                replace(each, prior=problem.candidate.prior).describe()["prior_digest"]
+                for each in specifications
+            ]
+            + problem.candidate.digests
+            for problem in problems
+        },
+        "parameters": {
+            n: v for each in problems for n, v in describe_priors(each.parameters).items()
+        },
+        "sampling": {"draws": sampling.draws, "tune": sampling.tune, "chains": sampling.chains}
+        | views,
+    }
+
+
+def fit_data(fitted: Fitted, record: Mapping[str, Any]) -> Any:
+    """The groups hold single trials, so that `az.loo` counts a row of totals as often as we do."""
+    problem, sampled = fitted.problem, fitted.sampled
+    experiment = problem.experiment
+    draws, log_likelihood = sampled.draws, sampled.log_likelihood
+    if not draws:
+        draws = {name: np.full(_REPEATED, x) for name, x in fitted.summary.fixed.items()}
+        log_likelihood = np.tile(log_likelihood, (*_REPEATED, 1))
+        untie(log_likelihood)
+    log_likelihood = log_likelihood[..., sampled.kind[experiment.row_of_trial]]
+    samples = {"chain": range(len(log_likelihood)), "draw": range(log_likelihood.shape[1])}
+    trial = {"trial": experiment.trial_labels}
+
+    def by_draw(arrays: Mapping[str, Any]) -> Any:
+        dims = {name: problem.dims(name) if x.ndim > 2 else () for name, x in arrays.items()}
+        used = {dim: list(problem.coords[dim]) for each in dims.values() for dim in each}
+        variables = {name: ((*samples, *dims[name]), x) for name, x in arrays.items()}
+        return xr.Dataset(variables, samples | used)
+
+    columns = {**experiment.columns, "row": experiment.rows}
+    columns.pop("count", None)
+    observed = {n: ("trial", np.array(x)[experiment.row_of_trial]) for n, x in columns.items()}
+    groups = {
+        "posterior": by_draw(draws),
+        "sample_stats": by_draw(sampled.statistics),
+        "log_likelihood": xr.Dataset(
+            {"trials": ((*samples, *trial), log_likelihood)}, samples | trial
+        ),
+        "observed_data": xr.Dataset(observed, trial),
+    }
+    content = {**record, "prior": problem.candidate.name, "fit": plain(fitted.summary)}
+    attrs = {"prior": problem.candidate.name, "miasuite": json.dumps(content)}
+    groups["posterior"].attrs.update(attrs)
+    return as_arviz(groups, attrs)

@@ -1,0 +1,301 @@
+"""A table of trials, from a file or a DataFrame. Every row is used, refused or accounted for."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from miasuite.models.font import fold_case
+from miasuite.models.specification import NONWORD, Specification
+from miasuite.studies.design.combinations import refuse_stages
+from miasuite.studies.design.item_file import (
+    NO_RESPONSE,
+    NO_TRIAL,
+    RESPONSES,
+    BadCell,
+    ItemFile,
+    Row,
+    is_no_trial,
+)
+from miasuite.studies.design.items import UNKNOWN, WHOLE_WORD, Item
+from miasuite.studies.design.world import World
+from miasuite.studies.fit.settings import MAX_EXPOSURES, TrialColumns
+from miasuite.studies.fit.trials import Labels, Trials
+from miasuite.support.errors import InputError
+from miasuite.support.limits import MAX_FIT_TRIALS
+from miasuite.support.progress import notice
+from miasuite.support.tables.numbers import is_number
+from miasuite.support.tables.table import MISSING, Table, listing, note_lookalikes
+
+_SHOWN = 5
+_TRUTH = {"1": True, "1.0": True, "1,0": True, "true": True}
+_TRUTH |= {"0": False, "0.0": False, "0,0": False, "false": False}
+_AS_NAMED = TrialColumns()
+_UNPOOLED = "unpooled_participant"
+
+
+def read_experiment(
+    source: Any,
+    world: World,
+    layout: TrialColumns = _AS_NAMED,
+    contexts: Collection[str] = (),
+    to_predict: bool = False,
+) -> Trials:
+    """Read the trials. With `contexts`, the column `context` must hold one of them, or nothing."""
+    named = {"count": layout.count_column, "exposure": layout.exposure}
+    named |= {role: getattr(layout, role) for role in ("participant", "item", "alternatives")}
+    responses = None if str(layout.response_column).lower() == "none" else layout.response_column
+    file = ItemFile(
+        source, world, layout.display_column, layout.items_sheet, named, contexts, [responses]
+    )
+    table, roles = file.table, file.roles
+    if to_predict and layout.response_column is None:
+        table.require(*RESPONSES)
+    roles |= _roles_of_responses(table, roles, layout)
+    counts = _counts(table, roles.get("count"))
+    if (total := counts[counts > 0].sum()) > MAX_FIT_TRIALS:
+        raise _wrong_size(table, total)
+
+    read: dict[int, tuple[Item, int, int]] = {}
+    skipped: dict[int, str] = {}
+    invalid: dict[int, str] = {}
+    for (number, row), count in zip(file.rows(), counts, strict=True):
+        response = row.get("response", row.get("correct", ""))
+        if is_no_trial(row["display"], response):
+            skipped[number] = NO_TRIAL
+        elif response in NO_RESPONSE:
+            skipped[number] = (
+                f"{response!r} is how a program writes no response (write {response.upper()} for "
+                "the word)"
+            )
+        elif count != 0:
+            try:
+                _check_labels(row, count)
+                item = file.item(row)
+                answer = _answer(file, row, item) if roles.keys() & RESPONSES else UNKNOWN
+                read[number] = item, answer, int(count)
+            except InputError as error:
+                invalid[number] = file.why(error, row)
+    for number, (item, *_) in read.items():
+        try:
+            refuse_stages("fit", item.stimulus)
+        except InputError as error:
+            raise file.error(number, error) from None
+    file.note_skipped(skipped)
+    _account(table, invalid, counts, layout.drop_invalid and bool(read))
+    if (total := sum(count for *_, count in read.values())) < (1 if to_predict else 2):
+        raise _wrong_size(table, total)
+    file.review({number: item for number, (item, *_) in read.items()})
+    return _trials(table, roles, read, dict(sorted((skipped | invalid).items())))
+
+
+def _answer(file: ItemFile, row: Row, item: Item) -> int:
+    """The index of the response in the word pool or the alphabet."""
+    if "correct" in row:
+        if not item.is_forced:
+            raise BadCell("correct", "needs a target and a foil in its row")
+        if row["correct"].lower() not in _TRUTH:
+            raise BadCell("correct", "is neither 1 nor 0")
+        return item.alternatives[not _TRUTH[row["correct"].lower()]]
+    text, length = row["response"], item.display.length
+    index = file.pool(length, item.position).get(fold_case(text), UNKNOWN)
+    if item.is_forced:
+        for role, letter in zip(("target", "foil"), item.alternatives, strict=True):
+            if index == letter or fold_case(text) == fold_case(row[role]):
+                return letter
+    elif index != UNKNOWN and (index in item.alternatives or not item.alternatives):
+        return index
+    if text in MISSING:
+        raise BadCell("response", "is no response")
+    if item.is_forced:
+        problem = f"is neither the target {row['target']} nor the foil {row['foil']}"
+    elif item.alternatives:
+        problem = f"is none of the alternatives {row['alternatives']}"
+    else:
+        problem = _stranger(text, item.position, file.world.specification(length))
+    raise BadCell("response", problem)
+
+
+def _stranger(response: str, position: int, specification: Specification) -> str:
+    if position != WHOLE_WORD:
+        return (
+            f"is not a letter of the font {specification.font.name}; "
+            "on a trial with a position, the response is one letter"
+        )
+    if response.lower() == NONWORD:
+        return "needs a non-word unit; give --nonword-probability"
+    if len(response) == 1 < specification.length:
+        return "is one letter; say which position it reports in a column 'position', from 1"
+    return (
+        f"is not in the lexicon {specification.lexicon.name} of {specification.length}-letter "
+        f"words; use a --lexicon that has it, or write {NONWORD} and give --nonword-probability"
+    )
+
+
+def _wrong_size(table: Table, count: float) -> InputError:
+    return InputError(f"{table.name}: a fit takes 2 to {MAX_FIT_TRIALS:,} trials, not {count:,.0f}")
+
+
+def _roles_of_responses(table: Table, of_items: Row, layout: TrialColumns) -> dict[str, str]:
+    """The items' roles, and the columns of the responses and of who gave them."""
+    roles = dict(of_items)
+    # Conclusions must hold over participants even if the model is to treat them all alike.
+    if layout.participant is None and (column := table.find("participant", "subject")):
+        roles[_UNPOOLED] = column
+    if layout.response_column is None:
+        answers = table.find(*RESPONSES)
+        if answers is None:
+            _confirm_no_responses(table, roles)
+    elif str(layout.response_column).lower() == "none":
+        answers = None
+    else:
+        answers = table.require(layout.response_column)
+    if answers is not None:
+        is_score = answers.lower() == "correct" or _holds_scores(table, roles, answers, layout)
+        roles["correct" if is_score else "response"] = answers
+    if "foil" in roles and "target" not in roles and set(table.frame[roles["foil"]]) - MISSING:
+        raise InputError(f"{table.name} has a foil with no target; add a column 'target'")
+    if "correct" in roles and "foil" not in roles:
+        raise InputError(
+            f"{table.name}: the column {answers!r} scores a forced choice, which needs the columns "
+            "'target' and 'foil'; for free reports, name their column with --response-column"
+        )
+    return roles
+
+
+def _holds_scores(
+    table: Table, roles: Mapping[str, str], answers: str, layout: TrialColumns
+) -> bool:
+    """Whether a column of another name than `correct` marks choices as right or wrong."""
+    if "foil" not in roles or set(table.frame[answers]) - MISSING != {"0", "1"}:
+        return False
+    if set(table.frame[roles["foil"]]) & {"0", "1"}:  # a font of digits
+        return False
+    if layout.response_column is None:
+        raise InputError(
+            f"{table.name}: {answers!r} holds only 0 and 1, which may be keys or scores; name the "
+            "column in which 1 is a right choice with --response-column"
+        )
+    notice(f"{table.name}: in {answers!r}, 1 is read as a right choice and 0 as a wrong one.")
+    return True
+
+
+def _confirm_no_responses(table: Table, roles: Mapping[str, str]) -> None:
+    """Displays alone answer another question, so a misnamed column must not lead there."""
+    if set(table.frame) - {roles.get(role) for role in ("display", "target", "count", "item")}:
+        raise InputError(
+            f"{table.name} has the columns {listing(table.frame.columns)}, and none named "
+            "'response' or 'correct'; name the responses with --response-column, or give "
+            "--response-column none to fit the displays alone"
+        )
+    notice(f"{table.name} has no column 'response', so the displays alone are fitted.")
+
+
+def _counts(table: Table, column: str | None) -> Any:
+    """The trials in each row, with NaN where the cell holds no number."""
+    if column is None:
+        return np.ones(len(table.frame))
+    cells = table.frame[column]
+    frame = table.frame.assign(**{column: cells.where(cells.map(is_number), "")})
+    return replace(table, frame=frame).numbers(column, empty=np.nan, whole=True)
+
+
+def _check_labels(cells: Row, count: float) -> None:
+    if not (count > 0 and count % 1 == 0):
+        raise BadCell("count", "is not a count of trials")
+    # NA can be someone's initials, and NULL a word.
+    for role, missing in (
+        ("exposure", MISSING),
+        ("participant", MISSING - {"NA"}),
+        ("item", MISSING - {"NULL"}),
+    ):
+        if cells.get(role) in missing:
+            raise BadCell(role, f"names no {role}")
+
+
+def _account(table: Table, invalid: dict[int, str], counts: Any, may_drop: bool) -> None:
+    """Refuse the invalid rows, or say that they were dropped."""
+    if not invalid:
+        return
+    first = "".join(f"\n  row {row:,}: {why}" for row, why in list(invalid.items())[:_SHOWN])
+    if len(invalid) > _SHOWN:
+        first += f"\n  and {len(invalid) - _SHOWN:,} more"
+    share = f"{_rows(len(invalid))} of {len(table.frame):,}"
+    if not may_drop:
+        remedy = "" if len(invalid) == len(table.frame) else "; --drop-invalid leaves them out"
+        raise InputError(f"{table.name}: {share} cannot be used{remedy}{first}")
+    lost = counts[table.frame.index.isin(list(invalid))]
+    total = lost[lost > 0].sum()
+    trials = f", which count {total:,.0f} trials" if total > len(invalid) else ""
+    notice(f"{table.name}: left out {share}{trials}. The result lists them under left_out.{first}")
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'' if count == 1 else 's'}"
+
+
+def _trials(
+    table: Table,
+    roles: Mapping[str, str],
+    read: Mapping[int, tuple[Item, int, int]],
+    left_out: dict[int, str],
+) -> Trials:
+    shown, answers, counts = zip(*read.values(), strict=True)
+    items = {item: i for i, item in enumerate(dict.fromkeys(shown))}
+    kept = table.frame.loc[list(read)]
+    exposure, participant, condition = (
+        _factor(kept[roles[role]] if role in roles else pd.Series([""] * len(kept)))
+        for role in ("exposure", "participant", "condition")
+    )
+    for role in ("exposure", "participant", "item"):
+        if role in roles:
+            note_lookalikes(table, roles[role])
+    if "exposure" in roles:
+        _check_exposures(table, roles["exposure"], exposure)
+    labels = kept[roles["item"]] if "item" in roles else [i.display.values.tobytes() for i in shown]
+    people = _factor(kept[roles[_UNPOOLED]]) if _UNPOOLED in roles else participant
+    unused = tuple(column for column in table.frame if column not in roles.values())
+    if unused:
+        notice(f"{table.name}: columns that are not used: {listing(unused)}.")
+    return Trials(
+        table.name,
+        np.array(list(read)),
+        np.array(counts),
+        tuple(items),
+        np.array([items[item] for item in shown]),
+        np.column_stack([pd.Series(labels, dtype=object).factorize()[0], people.codes]),
+        None if answers[0] == UNKNOWN else np.array(answers),
+        np.array([item.right for item in shown]),
+        exposure,
+        participant,
+        condition,
+        {role: kept[column].tolist() for role, column in roles.items()},
+        dict(roles),
+        unused,
+        left_out,
+    )
+
+
+def _factor(cells: Any) -> Labels:
+    """Levels stand in the order of their first rows or, if all are numbers, of their values."""
+    levels = cells.unique().tolist()
+    values = pd.to_numeric(pd.Series(levels), errors="coerce")
+    if values.notna().all():
+        levels = [levels[i] for i in np.argsort(values.to_numpy(), kind="stable")]
+    return Labels(tuple(levels), pd.Index(levels).get_indexer(cells))
+
+
+def _check_exposures(table: Table, column: str, exposure: Labels) -> None:
+    if len(exposure.levels) > MAX_EXPOSURES:
+        raise InputError(
+            f"{table.name}: {column!r} has {len(exposure.levels):,} values, and each would get a "
+            f"hide rate of its own; group them into {MAX_EXPOSURES} or fewer"
+        )
+    for level in table.frame[column].unique():
+        if level not in (*exposure.levels, *MISSING):
+            raise InputError(
+                f"{table.name}: the exposure {level!r} has no trials that can be used, so it can "
+                "have no hide rate; correct or delete its rows"
+            )

@@ -1,0 +1,93 @@
+"""Running a design: its cells go to workers and to the checkpoint, and end in one table."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from miasuite.studies.sweep.basis import Basis, Present
+from miasuite.studies.sweep.checkpoint import CellKey, Checkpoint, Finished
+from miasuite.studies.sweep.cluster import cluster_workers
+from miasuite.studies.sweep.design import SweepDesign
+from miasuite.studies.sweep.results import Grouping, note_unsettled, tidy_table
+from miasuite.studies.sweep.saved import Experiment
+from miasuite.studies.sweep.workers import as_finished, local_workers
+from miasuite.support.errors import InputError
+from miasuite.support.files import note_input
+from miasuite.support.limits import available_cores
+from miasuite.support.progress import notice, progress
+from miasuite.support.saving import locked
+
+
+def run_design(
+    design: SweepDesign, checkpoint: Checkpoint | None, scheduler: str | None
+) -> Finished:
+    """Every row of results: from the checkpoint where it has them, and into it as they arrive."""
+    present = Present()
+
+    def difference(block: CellKey, basis: Basis | None) -> str | None:
+        return present.difference(design.cell(block, 1), basis) if design.has_users_code else None
+
+    finished = checkpoint.open(difference) if checkpoint else {}
+    if finished:
+        total = len(design.items.items) * len(design.sweep.conditions)
+        notice(f"Resuming: {len(finished):,} of {total:,} rows were already finished")
+    blocks = list(design.blocks(finished))
+    if not blocks:
+        return finished
+    cores = design.plan.threads or available_cores()
+    # Cores that no cell needs go to the engine.
+    threads = 1 if scheduler else max(1, cores // len(blocks))
+    work = sum(map(design.work, blocks))
+    local = local_workers(cores, present if checkpoint else None)
+    with cluster_workers(scheduler) if scheduler else local as workers:
+        if checkpoint:
+            checkpoint.start()
+        cells = ((block, design.cell(block, threads)) for block in blocks)
+        with progress(f"{len(blocks):,} cells", work) as advance:
+            for block, (rows, basis) in as_finished(workers, cells):
+                if scheduler and (cause := difference(block, basis)):
+                    raise InputError(
+                        f"a worker's results may not be this machine's: {cause}. Leave out "
+                        "--scheduler; or give the workers the same files and environment, and let "
+                        "your code depend on nothing but those and rng"
+                    )
+                for path in basis["files"] if basis else ():
+                    note_input(path)
+                if checkpoint:
+                    checkpoint.save(block, rows, basis)
+                index, numbers = block
+                finished |= {(index, n): row for n, row in zip(numbers, rows, strict=True)}
+                advance(design.work(block))
+    return finished
+
+
+def run_experiment(
+    design: SweepDesign,
+    grouping: Grouping,
+    out: Path | None,
+    scheduler: str | None,
+    write: Callable[[Experiment, Path], None],
+) -> Experiment:
+    """Finished cells wait in a checkpoint beside `out` until `write` has saved the whole."""
+    record = design.provenance("checkpoint")
+    if out is None:
+        return _gathered(design, grouping, run_design(design, None, scheduler))
+    with locked(out):
+        checkpoint = Checkpoint(out, record)
+        try:
+            experiment = _gathered(design, grouping, run_design(design, checkpoint, scheduler))
+        except KeyboardInterrupt:
+            if checkpoint.folder.exists():
+                notice(f"Finished cells are in {checkpoint.folder}; the same command resumes")
+            raise
+        write(experiment, out)
+        checkpoint.remove()
+    return experiment
+
+
+def _gathered(design: SweepDesign, grouping: Grouping, finished: Finished) -> Experiment:
+    tidy = tidy_table(design.items, design.sweep, grouping.factors, design.trials(), finished)
+    note_unsettled(tidy)
+    record = design.provenance("run")
+    if viewing := design.viewing():
+        record["settings"]["features"] = viewing
+    return Experiment.of(tidy, list(grouping.by), grouping.paired_by, record)
