@@ -1,4 +1,4 @@
-"""Time and peak memory of `miasuite run --exact-only` on 1,000 and 10,000 items.
+"""Time and peak memory of `miasuite run`: `--exact-only` on many items, and many views of a few.
 
     python benchmarks/items.py [LEXICON]
 
@@ -8,15 +8,13 @@ from reading the files to writing the report.
 """
 
 import csv
-import os
 import string
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from common import ROOT, measure_command, print_table
 
 import miasuite
 
@@ -46,18 +44,21 @@ def write_items(path: Path, words: list[str], count: int, rng: np.random.Generat
             writer.writerow([condition, "".join(letters), probed + 1, letters[probed], foil])
 
 
-def measure(items: Path, lexicon: Path) -> tuple[float, float]:
+def measure(items: Path, *options: object) -> tuple[float, float]:
     """Seconds, and peak megabytes."""
-    command = [sys.executable, "-m", "miasuite", "run", str(items), "--exact-only"]
-    command += ["--lexicon", str(lexicon), "--out", str(items.with_name("results.csv"))]
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    bytes_each = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - started, usage.ru_maxrss * bytes_each / 1e6
+    with tempfile.TemporaryDirectory() as folder:
+        return measure_command("run", items, *options, "--out", Path(folder, "results.csv"))[:2]
+
+
+def views(items: Path) -> None:
+    """A changed model with layers beside the standard one, at 100,000 views an item."""
+    changed = ["--model", f"{ROOT}/examples/models/confusion.py:model"]
+    rows = []
+    for cycles in ("auto", 50):
+        options = ["--hide", 0.6, "--cycles", cycles, "--threads", 1]
+        ours, theirs = (measure(items, *options, *each)[0] for each in ([], changed))
+        rows.append([cycles, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}×"])
+    print_table(["cycles", "standard (s)", "`confusion.py` (s)", "ratio"], rows)
 
 
 def main(lexicon: Path | None = None) -> None:
@@ -70,7 +71,7 @@ def main(lexicon: Path | None = None) -> None:
         items, results = Path(folder, "items.csv"), {}
         for size in SIZES:
             write_items(items, words, size, rng)
-            results[size] = measure(items, lexicon)
+            results[size] = measure(items, "--exact-only", "--lexicon", lexicon)
     start_up = results[1][0]
     print(f"{lexicon.name}, {len(words):,} words of four letters\n")
     print("| items | seconds | ms an item, less the run of one item | peak MB |")
@@ -78,6 +79,9 @@ def main(lexicon: Path | None = None) -> None:
     for size, (seconds, megabytes) in results.items():
         each = f"{1000 * (seconds - start_up) / (size - 1):.2f}" if size > 1 else ""
         print(f"| {size:,} | {seconds:.1f} | {each} | {megabytes:.0f} |")
+    with tempfile.TemporaryDirectory() as folder:
+        (items := Path(folder, "items.csv")).write_text("display\nWORK\nMAVE\n")
+        views(items)
 
 
 if __name__ == "__main__":

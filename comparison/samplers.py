@@ -43,7 +43,7 @@ Responses = Iterator[Draws | Marginals]
 
 @dataclass(frozen=True, eq=False)
 class Sampler:
-    """`in_full` is as in `posterior_of`, for a sampler that reads the model."""
+    """What gives draws of a stimulus. With `in_full`, a model is read on each very display."""
 
     name: str
     in_full: bool = field(default=True, kw_only=True)
@@ -161,9 +161,8 @@ class OwnNetwork(Sampler):
                 part = replace(plan, trials=min(size, plan.trials - first))
                 yield self.draws(specification, stimulus, part, rng)
         elif network := self.weights or network_for_views(specification):
-            for stacks in views(
-                max(1, min(_CYCLES // cycles, _ENTRIES // stimulus.last.values.size))
-            ):
+            size = max(1, min(_CYCLES // cycles, _ENTRIES // stimulus.last.values.size))
+            for stacks in views(size):
                 stages = stimulus.timed(cycles, stacks)
                 yield run_stages(network, stages, 1, rng, engine=plan.engine, threads=plan.threads)
         else:
@@ -195,9 +194,8 @@ class Variant(Sampler):
 
     def marginals(self, specification: Specification, stimulus: Stimulus, plan: Plan) -> Marginals:
         """The probabilities of a network that `is_deterministic`."""
-        return METHODS[self.name](
-            self._standard(specification), stimulus.last, **self._timing(plan)
-        )
+        shown = self._standard(specification), stimulus.last
+        return METHODS[self.name](*shown, **self._timing(plan))
 
     def _response(
         self, specification: Specification, stimulus: Stimulus, plan: Plan, rng: np.random.Generator
@@ -311,10 +309,8 @@ class Function(Sampler):
         self, specification: Specification, stimulus: Stimulus, plan: Plan, rng: np.random.Generator
     ) -> Draws:
         shown = stimulus.last if stimulus.is_steady else stimulus
-        arguments, signature = (
-            (specification, shown, plan.trials, rng),
-            inspect.signature(self.source.function),
-        )
+        arguments = (specification, shown, plan.trials, rng)
+        signature = inspect.signature(self.source.function)
         offered = {"cycles": stimulus.cycles or plan.fixed_cycles, "threads": plan.threads}
         options = {k: v for k, v in offered.items() if v is not None and k in signature.parameters}
         try:
@@ -336,7 +332,7 @@ class Function(Sampler):
 
 
 def sampler_of(given: SamplerLike) -> Sampler:
-    """From a built-in name, "module:function", a function, a `Network`, or None for the model's own."""
+    """The sampler for a name, "module:function", a function or a `Network`; by default MIA."""
     if isinstance(given, Sampler):
         return given
     if isinstance(given, Network):

@@ -19,7 +19,7 @@ _ITEM = re.compile(r"\[[^\[\]{}]*\]|\{[^\[\]{}]*\}|.", re.DOTALL)
 
 @dataclass(frozen=True)
 class Display(Plotted):
-    """`values`, of shape (position, feature), holds 1 present, 0 absent and −1 unobserved."""
+    """What is seen. `values` (position, feature) holds 1 present, 0 absent and −1 unobserved."""
 
     text: str
     values: Ints = field(compare=False, repr=False)
@@ -56,7 +56,7 @@ class Display(Plotted):
 
     @property
     def stages(self) -> tuple[tuple["Display", None]]:
-        """As `Stimulus.stages`, so that one sampler can serve both: a stage with no set cycles."""
+        """This display as one stage with no set cycles, so that a sampler can take it or stages."""
         return ((self, None),)
 
     @property

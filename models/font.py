@@ -29,10 +29,10 @@ def fold_case(text: str) -> str:
 
 @dataclass(frozen=True)
 class Font(Summarised):
-    """`patterns[letter][feature]` says whether the letter has the feature.
+    """An alphabet. `patterns[letter][feature]` says whether the letter has the feature.
 
-    `segments` gives each feature as a line (x1, y1, x2, y2) with y up, or is None when the
-    features have no geometry.
+    `segments` gives each feature as a line (x1, y1, x2, y2) with y up, or is None when the features
+    have no geometry.
     """
 
     name: str
@@ -69,7 +69,7 @@ class Font(Summarised):
 
     @cached_property
     def matrix(self) -> Bools:
-        """Shape (letter, feature)."""
+        """The patterns as an array of shape (letter, feature)."""
         return frozen(np.array(self.patterns, dtype=bool))
 
     @cached_property

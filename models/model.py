@@ -38,7 +38,8 @@ class Model:
 
     @classmethod
     def of(cls, given: Any, keywords: Keywords = None, name: str | None = None) -> "Model":
-        """From None or "standard", "FILE.py:FUNCTION", a function, or a `pm.Model`."""
+        """The model that is given as None or "standard", "FILE.py:FUNCTION", a function or a
+        `pm.Model`."""
         if given is None or (isinstance(given, str) and given == STANDARD):
             model = STANDARD_MODEL
         elif isinstance(given, Model):
@@ -61,9 +62,7 @@ class Model:
                 known = nearest(name, [each for each in self._signature if self.takes(each)])
                 raise InputError(f"the model {self.name} has no keyword {name!r} to set; {known}")
             try:
-                json.dumps(
-                    [plain(value), value if isinstance(value, float) else 0], allow_nan=False
-                )
+                json.dumps(value if isinstance(value, float) else plain(value), allow_nan=False)
             except (TypeError, ValueError):
                 raise InputError(
                     f"{name} is recorded, so it must be finite numbers or text, not {value!r}"
@@ -149,7 +148,7 @@ STANDARD_MODEL = Model(STANDARD, Handed(_standard), key=STANDARD)
 
 
 def models_of(given: Any, keywords: Keywords = None) -> list[Model]:
-    """From one model, a list, or a mapping by name. Each gets the `keywords` that it has."""
+    """The models in a list or a mapping by name, each with those `keywords` that it has."""
     if isinstance(given, Mapping):
         models = [Model.of(each, name=str(name)) for name, each in given.items()]
     else:

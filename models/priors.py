@@ -93,7 +93,7 @@ def _mixture(share: float, first: Prior, second: Prior, lexicon: Lexicon) -> Flo
     return np.asarray(np.logaddexp(log(share) + one, log(1 - share) + other))
 
 
-_PLAIN: dict[str, Callable[[Lexicon], Floats]] = {
+_UNNUMBERED: dict[str, Callable[[Lexicon], Floats]] = {
     "frequency": partial(_power, 1.0),
     "uniform": partial(_power, 0.0),
     "log": _log,
@@ -109,8 +109,8 @@ _NUMBERED = {
 def _parse(text: str) -> Callable[[Lexicon], Floats]:
     kind, colon, rest = text.partition(":")
     kind = kind.strip().lower()
-    if kind in _PLAIN and not colon:
-        return _PLAIN[kind]
+    if kind in _UNNUMBERED and not colon:
+        return _UNNUMBERED[kind]
     if kind in _NUMBERED:
         rule, meaning, bounds, example = _NUMBERED[kind]
         return partial(rule, _number(text, meaning, rest, bounds, example))

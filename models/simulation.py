@@ -15,7 +15,7 @@ from miasuite.support.arrays import Floats, Ints
 
 
 class SimulatedPaths(NamedTuple):
-    """words (n,), letters (n, position), and `Display.values` stacked as (n, position, feature)."""
+    """Words (n,), their letters (n, position) and their `Display.values` (n, position, feature)."""
 
     words: Ints
     letters: Ints
@@ -101,7 +101,7 @@ def draw_words(specification: Specification, count: int, rng: np.random.Generato
 
 
 def draw_letters(specification: Specification, words: Ints, rng: np.random.Generator) -> Ints:
-    """In closed form: each letter is the word's own or else any other, evenly; a non-word's are all random."""
+    """Letters by `noise.py`: the word's own or else any other, evenly. A non-word's are random."""
     alphabet, shape = len(specification.font.letters), (len(words), specification.length)
     known = words < len(specification.spellings)
     own = rng.integers(alphabet, size=shape)
@@ -113,7 +113,7 @@ def draw_letters(specification: Specification, words: Ints, rng: np.random.Gener
 def draw_features(
     specification: Specification, letters: Ints, hide: float, rng: np.random.Generator
 ) -> Ints:
-    """In closed form: values (trial, position, feature), each hidden with probability `hide`."""
+    """Features (trial, position, feature) by `noise.py`, each hidden with probability `hide`."""
     own = specification.font.matrix[letters]
     values = own ^ (rng.random(own.shape) >= specification.feature_reliability)
     return np.where(rng.random(own.shape) < 1 - hide, values, UNOBSERVED).astype(np.int8)

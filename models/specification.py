@@ -94,7 +94,7 @@ class Specification(Summarised):
 
     @cached_property
     def standard(self) -> "Specification":
-        """The same under the standard model."""
+        """This specification under the standard model."""
         return self if self.model.is_standard else replace(self, model=STANDARD_MODEL)
 
     @property
@@ -118,7 +118,7 @@ class Specification(Summarised):
 
     @cached_property
     def spelling_rows(self) -> Ints:
-        """As `spellings`, for every unit of the word pool. The non-word has a letter past the last."""
+        """The letters of each unit in the word pool. The non-word has one past the alphabet."""
         rows = np.full((len(self.words), self.length), len(self.font.letters))
         rows[: len(self.spellings)] = self.spellings
         return frozen(rows)
@@ -154,7 +154,7 @@ class Specification(Summarised):
         return stimulus
 
     def with_log_prior(self, log_prior: Floats) -> "Specification":
-        """The same under other log weights for the words. An entry for the non-word is ignored."""
+        """This specification with other log weights for the words. The non-word's is ignored."""
         weights = partial(_given, log_prior[: len(self.lexicon.words)])
         return replace(self, prior=Prior(self.prior.name, weights))
 
@@ -163,7 +163,7 @@ class Specification(Summarised):
         return "".join(self.font.letters[letter] for letter in letters)
 
     def describe(self) -> dict[str, Any]:
-        """Plain data that identifies this specification in a saved file."""
+        """The record that identifies this specification in a saved file."""
         return {
             "lexicon": self.lexicon.name,
             "lexicon_digest": self.lexicon.digest,

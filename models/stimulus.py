@@ -33,7 +33,7 @@ class Stimulus(Plotted):
 
     @classmethod
     def of(cls, given: "StimulusLike", font: Font = RUMELHART_SIPLE) -> "Stimulus":
-        """From a display, or from text in `font`: one display, or each followed by its cycles."""
+        """The stimulus of a display, or of text in `font`: one display, or each with its cycles."""
         if isinstance(given, Stimulus):
             return given
         if isinstance(given, Display):

@@ -12,7 +12,7 @@ from miasuite.studies.design.word_list import REASONS
 if TYPE_CHECKING:
     from miasuite.comparison.draws.saved import Sample
     from miasuite.network.tracing import Trace
-    from miasuite.studies.design.lexicon_report import LexiconReport
+    from miasuite.studies.design.word_list import LexiconReport
     from miasuite.studies.design.simulation import Simulation
 
 _FIRST = 5

@@ -10,7 +10,7 @@ from miasuite.models.display import Display
 from miasuite.models.model import Keywords, Model
 from miasuite.models.specification import Specification
 from miasuite.models.stimulus import StimulusLike
-from miasuite.studies.design.lexicon_report import LexiconReport, account_of
+from miasuite.studies.design.word_list import LexiconReport, account_of
 from miasuite.studies.design.world import READING, ColumnOptions, ModelOptions, World
 from miasuite.support.errors import InputError, whole_number
 from miasuite.support.limits import MAX_LENGTH

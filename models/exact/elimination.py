@@ -37,7 +37,7 @@ class Conditional(NamedTuple):
         return (*self.parents, self.column)
 
     def given(self, states: Ints) -> Floats:
-        """Shape (state, value)."""
+        """The log probability of each value in each state, shape (state, value)."""
         rows = self.table[tuple(states[:, parent] for parent in self.parents)]
         return np.broadcast_to(rows, (len(states), self.table.shape[-1]))
 

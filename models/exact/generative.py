@@ -28,7 +28,7 @@ Features = list[list[tuple[Factor, Factor]]]
 
 @dataclass(frozen=True, eq=False)
 class Generative:
-    """`blank` has the model's tables when nothing is seen."""
+    """A word model for any display: its tables when nothing is seen, and each feature's factors."""
 
     blank: Tables
     features: Features
@@ -54,7 +54,7 @@ class Generative:
 
 
 def generative_of(specification: Specification) -> Generative | None:
-    """None if the model's features do not each add a factor, or it cannot be shown any display."""
+    """The model for any display, or None if its features do not each add a factor."""
     return _generative_at(replace(specification, temperature=1.0))
 
 
@@ -96,7 +96,7 @@ def _floored(factor: Factor) -> Factor:
 
 
 def _by_entries(specification: Specification, blank: Tables, places: list[int]) -> Features | None:
-    """From the entries of the variable `features`, with all of them absent, and all present."""
+    """The features' factors, from the variable `features` with all absent and all present."""
     entries, count = [], len(specification.font.features)
     for value in (ABSENT, PRESENT):
         display = Display.from_values(_everywhere(specification, value), specification.font)
@@ -104,9 +104,8 @@ def _by_entries(specification: Specification, blank: Tables, places: list[int]) 
             if model.named_vars.get("features") not in model.observed_RVs:
                 return None
             entries.append(reader.entries_of("features"))
-        if len(entries[-1]) != display.values.size or sum(
-            len(each.columns) for each in reader.variables
-        ) != len(places):
+        columns = sum(len(each.columns) for each in reader.variables)
+        if len(entries[-1]) != display.values.size or columns != len(places):
             return None
     absent, present = (
         [Factor(tuple(places[column] for column in scope), table) for scope, table in each]
@@ -117,7 +116,7 @@ def _by_entries(specification: Specification, blank: Tables, places: list[int]) 
 
 
 def _by_probes(specification: Specification, blank: Tables, places: list[int]) -> Features | None:
-    """From displays of one feature each, if that bears only on the letter at its position."""
+    """The features' factors, from displays of one each, if each bears only on its own letter."""
     length, count = specification.length, len(specification.font.features)
     before = {each.scope: each.table for each in blank.factors}
 
@@ -141,7 +140,7 @@ def _by_probes(specification: Specification, blank: Tables, places: list[int]) -
 
 
 def _other_displays(specification: Specification) -> Iterator[Ints]:
-    """A word whole, with every other letter blank, and briefly seen; and noise, dense and sparse."""
+    """Displays to check on: a word whole, half blank and briefly seen; dense and sparse noise."""
     rng = np.random.default_rng(0)
     words = specification.font.matrix[rng.choice(specification.spellings, 3)].astype(np.int8)
     words[1, ::2] = UNOBSERVED

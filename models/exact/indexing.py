@@ -21,13 +21,15 @@ class Lookup(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Move:
-    """`places` has the result's shape, and points into the flat data with every lookup at 0."""
+    """An indexing of data. `places` has the result's shape, and points into the flat data with
+    every lookup at 0."""
 
     places: Ints
     lookups: tuple[Lookup, ...] = ()
 
     def take(self, data: Sequence[Any], indices: Sequence[Any]) -> Any:
-        """Each array is flat but for its grid axes, and the result is not."""
+        """The moved data, in the result's shape, from arrays that are flat but for their grid
+        axes."""
         grid = np.broadcast_shapes(*(each.shape[:-1] for each in data))
         whole = [np.broadcast_to(each, (*grid, each.shape[-1])) for each in data]
         flat = whole[0] if len(whole) == 1 else np.concatenate(whole, axis=-1)

@@ -27,7 +27,7 @@ class NotNormalised(Exception):
 
 
 class _Reading(NamedTuple):
-    """`is_declared`: whether the features that were seen are the Bernoulli variable `features`."""
+    """A model read on one display. `is_declared` if what was seen is the Bernoulli `features`."""
 
     tables: Tables
     log_evidence: float

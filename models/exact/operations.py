@@ -32,11 +32,7 @@ _WRITES = ("IncSubtensor", "AdvancedIncSubtensor", "AdvancedIncSubtensor1")
 
 
 class Tracer:
-    """`known` holds what has been traced, and is given the unknowns to start from.
-
-    `always` says whether a condition holds in every state. `unmet` gathers the message and the
-    conditions of each check on a distribution's parameters that does not.
-    """
+    """Follows a graph from its unknowns, which start `known`, as all that is traced becomes."""
 
     def __init__(self, always: Callable[[Traced], bool]) -> None:
         self.known: dict[Any, Traced] = {}

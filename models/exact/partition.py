@@ -86,7 +86,7 @@ def pools(mass: Floats, pooled: Bools, least: float) -> Ints:
 
 
 def flat_partition(log_p: Floats, least: float) -> Partition:
-    """Of outcomes that have no structure: each is a group of its own, or pooled with the like."""
+    """Group outcomes that have no structure: each stands alone, or is pooled with the like."""
     own = log_p >= np.log(least)
     pooled, count = pools(np.exp(log_p), ~own, least), int(own.sum())
     group = np.where(own, own.cumsum() - 1, np.where(pooled >= 0, count + pooled, -1))

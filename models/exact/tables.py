@@ -38,7 +38,7 @@ class Variable:
 
     @property
     def names(self) -> list[str]:
-        """Of its columns."""
+        """The name of each of its columns."""
         if self.element:
             return [f"{self.element} {i + 1}" for i in range(len(self.columns))]
         return [self.name + (str(list(i)) if i else "") for i in np.ndindex(self.shape)]
@@ -54,7 +54,7 @@ class Column(NamedTuple):
 
 
 class Factor(NamedTuple):
-    """`table` has an axis for each column of `scope`."""
+    """A log factor, whose `table` has an axis for each column of `scope`."""
 
     scope: tuple[int, ...]
     table: Floats
@@ -80,7 +80,7 @@ class Node(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """`terms` holds the log factors that each of the model's variables and potentials adds.
+    """A model's log factors. `terms` holds those that each variable and potential adds.
 
     `names` are all that the model defines, derived quantities and data included.
     """

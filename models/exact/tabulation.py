@@ -240,7 +240,7 @@ def _summands(term: Traced, weights: Floats) -> dict[Traced, Floats]:
 
 
 def _narrowed(factor: Factor) -> Factor:
-    """Without the columns that turn out to make no difference."""
+    """The factor without the columns that turn out to make no difference."""
     scope, table = list(factor.scope), np.asarray(factor.table)
     for axis in reversed(range(len(scope))):
         if (table == table.take([0], axis)).all():

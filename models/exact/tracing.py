@@ -83,7 +83,8 @@ def evaluate(
 def elementwise(
     function: Callable[..., Any], inputs: Sequence[Traced], slopes: Sequence[Any] | None = None
 ) -> Traced:
-    """Inputs have equally many axes. `slopes` gives the derivative by each, if it is linear."""
+    """Trace an operation entry by entry. Inputs have equally many axes. `slopes` gives the
+    derivative by each, if it is linear."""
     _check_masks(inputs)
     example = function(*(each.example for each in inputs))
     masks = reduce(or_, (each.masks for each in inputs if each.masks is not None), 0)

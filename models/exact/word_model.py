@@ -68,7 +68,7 @@ def _showing(model: Any, specification: Specification, display: Display) -> Iter
 
 
 def graph_digest(model: Any) -> bytes:
-    """Of the operations and numbers in a model's log probability, wherever those came from."""
+    """A digest of the operations and numbers in a model's log probability."""
     from pytensor.graph.traversal import ancestors
 
     digest = hashlib.sha256()
@@ -169,10 +169,8 @@ def _values(
         raise InputError(f"{ours.name} has the shape {shape}, and this display needs {ours.shape}")
     for theirs in (each for each in tables.variables if each.name == ours.name):
         if (theirs.lowest, len(theirs.labels)) != (0, size):
-            count = f"{len(theirs.labels):,} values" + f" from {theirs.lowest}" * bool(
-                theirs.lowest
-            )
-            raise InputError(f"{ours.name} has {count}, but {needed}")
+            start = f" from {theirs.lowest}" if theirs.lowest else ""
+            raise InputError(f"{ours.name} has {len(theirs.labels):,} values{start}, but {needed}")
     if not all(np.isin(each.table, np.arange(size)).all() for each in values):
         raise InputError(f"{ours.name} must be an index from 0, and {needed}")
     return values
@@ -221,10 +219,8 @@ def _holds(model: Any, font: Any, display: Display) -> bool:
     if not letters or len(letters[0]) != display.length or len(entries) != seen.sum():
         return False
     for (position, feature), entry in zip(np.argwhere(display.observed), entries, strict=True):
-        agrees, column = (
-            font[:, feature] == display.present[position, feature],
-            letters[0][position],
-        )
+        agrees = font[:, feature] == display.present[position, feature]
+        column = letters[0][position]
         if agrees.all() or not agrees.any():
             continue
         if column not in entry.scope:

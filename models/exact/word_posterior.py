@@ -53,7 +53,7 @@ class WordPosterior(Posterior):
 
     @property
     def start(self) -> list[int]:
-        """As in steps 1-2 the word stays off, and the letters choose once the others have."""
+        """The other unknowns and then the letters. As in steps 1-2, the word stays off."""
         columns, end = super().start, 1 + self.display.length
         return columns[end:] + columns[1:end]
 
@@ -192,7 +192,8 @@ def _tables_of_layers(variables: tuple[Variable, ...], layers: Layers, bottom_up
 
 
 class ManyMarginals(NamedTuple):
-    """words (display, word), letters (display, position, letter) and log_evidence (display,)."""
+    """Marginals of words (display, word) and letters (display, position, letter), with
+    evidences."""
 
     words: Floats
     letters: Floats

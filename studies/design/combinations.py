@@ -54,7 +54,7 @@ def refuse_stages(
 
 
 def refuse_method(method: str, model: Model) -> None:
-    """For a command that would give a hand-wired network's answer as that of the model."""
+    """Refuse to give a hand-wired network's answer as that of another model."""
     if method != REFERENCE and not model.is_standard:
         raise InputError(
             f"the method {method} is built for the standard model, not for {model.name}"
@@ -62,7 +62,7 @@ def refuse_method(method: str, model: Model) -> None:
 
 
 def refuse_simulation(specification: Specification) -> None:
-    """For a command that draws its displays from the model."""
+    """Refuse a model from which no displays can be drawn."""
     from miasuite.models.simulation import can_simulate
 
     if not can_simulate(specification):
@@ -74,16 +74,15 @@ def refuse_simulation(specification: Specification) -> None:
 
 
 def refuse_fit(specification: Specification, displays: Iterable[Display]) -> None:
-    """For a fit, which needs the model's `Layers`. They are held to it on these displays too."""
+    """Refuse a model with no `Layers`, or whose layers do not hold on these displays."""
     from miasuite.models.exact.generative import generative_of, holds
     from miasuite.models.exact.layers import likelihood_layers
 
     is_layered = likelihood_layers(specification) is not None
     if is_layered and not specification.model.is_standard:
         generative = generative_of(specification)
-        is_layered = bool(
-            generative and holds(generative, specification, (d.values for d in displays))
-        )
+        shown = (each.values for each in displays)
+        is_layered = generative is not None and holds(generative, specification, shown)
     if not is_layered:
         raise InputError(
             f"the model {specification.model.name} cannot be fitted: a fit sums over very many "
@@ -93,14 +92,14 @@ def refuse_fit(specification: Specification, displays: Iterable[Display]) -> Non
 
 
 def refuse_views(specification: Specification, views: int, with_pilots: bool = False) -> None:
-    """For work that shows the model so many displays, and perhaps more in pilot runs."""
+    """Refuse more views, or pilot runs, than a model with no `Layers` can be read on."""
     from miasuite.models.exact.layers import layers_of
 
     if (views <= MAX_VIEWS_ONE_BY_ONE and not with_pilots) or layers_of(specification):
         return
     cause = (
-        f"the model {specification.model.name} is more than a word, its letters and their features, "
-        "so it is worked out anew for each trial's view"
+        f"the model {specification.model.name} is more than a word, its letters and their "
+        "features, so it is worked out anew for each trial's view"
     )
     if views > MAX_VIEWS_ONE_BY_ONE:
         raise InputError(
@@ -111,7 +110,7 @@ def refuse_views(specification: Specification, views: int, with_pilots: bool = F
 
 
 def refuse_lexicon_off(model: Model) -> None:
-    """For an item that turns the lexicon off, which sets the letter reliability to chance."""
+    """Refuse to turn the lexicon off, by a letter reliability at chance, in another model."""
     if not model.is_standard:
         raise InputError(
             f"the lexicon can be turned off only in the standard model; in {model.name}, write that "
@@ -147,7 +146,7 @@ def admitted(
 def refuse_simulated_perceiver(
     specification: Specification, item: Item, sampler: Sampler, cycles: int | str
 ) -> None:
-    """For a sampler whose state on each trial is to be the response."""
+    """Refuse a sampler whose state on a trial cannot be the response to this item."""
     refuse_stages("simulate", item.stimulus, sampler, cycles)
     refuse_nonword(sampler, specification.nonword_probability)
     if sampler.is_network and item.stimulus.is_steady and cycles == "auto":
@@ -163,7 +162,7 @@ def refuse_simulated_perceiver(
 
 
 def refuse_exact_stages(stimulus: Stimulus, is_exact_on_views: bool) -> None:
-    """For a sweep that asks only for exact results, and gives each trial a view of its own."""
+    """Refuse exact results alone for stages of which each trial has its own view."""
     if is_exact_on_views and not stimulus.is_steady:
         raise InputError(
             "stages have no exact result when features are hidden or reversed at random, since "

@@ -194,7 +194,7 @@ class ItemFile:
         return "" if text in MISSING and not is_valid else folded
 
     def _target(self, length: int, position: int, text: str) -> int:
-        """In a free report it is a letter, or a string of the display's length."""
+        """A free report's right answer, given as a letter or a string of the display's length."""
         if text == fold_case(NONWORD):
             return self.pool(length, position).get(text, UNKNOWN)
         if position != WHOLE_WORD:

@@ -52,7 +52,7 @@ class Item:
         return specification.words if self.position == WHOLE_WORD else specification.font.letters
 
     def answers(self, specification: Specification) -> Sequence[int]:
-        """Those that are allowed."""
+        """The answers that are allowed."""
         return self.alternatives or range(len(self.labels(specification)))
 
     def perceived(self, words: Floats, letters: Floats) -> Floats:

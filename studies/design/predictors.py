@@ -10,7 +10,7 @@ import pandas as pd
 
 from miasuite.models.candidates import ByWord
 from miasuite.models.font import fold_case
-from miasuite.studies.design import lexicon_columns
+from miasuite.studies.design.lexicon_file import lexicon_table
 from miasuite.studies.design.word_list import is_built_in, select
 from miasuite.studies.design.world import World
 from miasuite.support.errors import InputError
@@ -36,10 +36,8 @@ def read_covariates(
             f"the covariate {names[0]!r} must be a column of the lexicon's file; give one with "
             "--lexicon"
         )
-    asked = [*names, source.word_column, source.frequency_column]
-    expected = lexicon_columns.EXPECTED | {str(name).lower() for name in asked if name is not None}
-    table = read_table(
-        source.lexicon, sheet=source.sheet, sheet_option="--sheet", expected=expected
+    table = lexicon_table(
+        source.lexicon, source.word_column, source.frequency_column, source.sheet, names
     )
     found: dict[str, dict[str, float]] = {name: {} for name in names}
     for length in lengths:

@@ -36,9 +36,9 @@ class SimulatedDesign:
         counts: dict[str, tuple[Any, int]] = {
             "trials": (self.trials, 1),
             "participants": (self.participants, 2),
+            "alternatives": (self.alternatives, 2),
+            "items": (self.items if isinstance(self.items, Real) else None, 1),
         }
-        counts["alternatives"] = (self.alternatives, 2)
-        counts["items"] = (self.items if isinstance(self.items, Real) else None, 1)
         for name, (count, least) in counts.items():
             if count is not None:
                 whole_number(f"the number of {name}", count, least, limits.MAX_FIT_TRIALS)

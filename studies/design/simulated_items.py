@@ -17,7 +17,7 @@ from miasuite.support.errors import InputError
 
 
 class ListedItems(NamedTuple):
-    """`columns` is the table of the items, as `fit` and `run` read it."""
+    """Items, with their table as `fit` and `run` read it."""
 
     items: list[Item]
     columns: dict[str, list[Any]]

@@ -47,7 +47,7 @@ _FREQUENCY = " log frequency"
 
 @dataclass(frozen=True)
 class Simulation(Summarised):
-    """`columns` holds the items' columns, and any `participant`, `exposure` and `response`."""
+    """Simulated trials: the items' columns, and any `participant`, `exposure` and `response`."""
 
     columns: dict[str, list[Any]] = field(repr=False)
     provenance: dict[str, Any] = field(repr=False)
@@ -100,10 +100,8 @@ def simulate_experiment(
     `columns` has the display column and the sheet of a table of items.
     """
     rng, priors = generator(seed, "simulate"), _Priors(world, design, contexts)
-    people, roles = (
-        design.participants or 1,
-        {"participant": design.participants, "exposure": design.exposures},
-    )
+    people = design.participants or 1
+    roles = {"participant": design.participants, "exposure": design.exposures}
     if design.items is None or isinstance(design.items, int):
         specification = world.specification_at(length)
         listed = _drawn(specification, priors, experimenter_prior, rng)
@@ -178,9 +176,8 @@ def _drawn(
         # With nothing seen, a model's posterior is how often it makes each word.
         log_priors = np.array([priors.log_prior(length, context) for context in by_context])
         blank = np.full((len(by_context), length, len(source.font.features)), UNOBSERVED)
-        by_context = dict(
-            zip(by_context, marginals_of(source, blank, log_priors).words, strict=True)
-        )
+        made = marginals_of(source, blank, log_priors).words
+        by_context = dict(zip(by_context, made, strict=True))
         source = source.with_log_prior(logsumexp(log_priors, axis=0))
     return draw_items(source, design, contexts, by_context, rng)
 
@@ -197,16 +194,12 @@ def _responses(
     points, responses = rng.random(len(items)), [""] * len(items)
     lengths = np.array([item.display.length for item in items])
     for length in np.unique(lengths).tolist():
-        specification, places = (
-            priors.world.specification(length),
-            np.flatnonzero(lengths == length),
-        )
+        specification = priors.world.specification(length)
+        places = np.flatnonzero(lengths == length)
         for trials in (places[part] for part in chunks(len(places), len(specification.words))):
             shown = [items[trial] for trial in trials]
-            hidden = (
-                rng.random((len(trials), *shown[0].display.values.shape))
-                < hides[trials, None, None]
-            )
+            luck = rng.random((len(trials), *shown[0].display.values.shape))
+            hidden = luck < hides[trials, None, None]
             log_priors = np.array(
                 [priors.log_prior(length, items[t].context, offsets[t]) for t in trials]
             )
@@ -237,9 +230,8 @@ def _perceived(
     groups: dict[tuple[bytes, Item] | None, list[int]] = {}
     for trial, item in enumerate(items):
         is_ideal = design.sampler is None and item.stimulus.is_steady
-        groups.setdefault(None if is_ideal else (log_priors[trial].tobytes(), item), []).append(
-            trial
-        )
+        key = None if is_ideal else (log_priors[trial].tobytes(), item)
+        groups.setdefault(key, []).append(trial)
     if trials := groups.pop(None, []):
         values = np.stack([items[trial].display.values for trial in trials])
         values[hidden[trials]] = UNOBSERVED

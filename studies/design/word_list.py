@@ -6,7 +6,7 @@ pandas is imported only for a table.
 import math
 import os
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cache
@@ -17,6 +17,7 @@ from typing import Any
 from miasuite.models.font import Font, fold_case
 from miasuite.models.lexicon import BUILT_IN, ENGLISH, Lexicon, built_in_counts
 from miasuite.support.errors import InputError
+from miasuite.support.output import Headed
 from miasuite.support.progress import notice
 
 # Why a row is left out. A row counts under the first of these that applies.
@@ -234,3 +235,52 @@ def _word(word: Any) -> str:
     if not isinstance(word, str):
         raise InputError(f"a lexicon's words are text, and {word!r} is not")
     return word.strip()
+
+
+@dataclass(frozen=True)
+class LexiconReport(Headed):
+    """How a word list was read. `rows` = `kept` words + `repeats` merged into them + the rows in
+    `skipped`, by reason.
+
+    `counts` and `prior` hold every kept word, most frequent first. The prior is the word's share of
+    the counts at its length.
+    """
+
+    lexicon: str
+    length: int | None
+    detected: dict[str, Any]
+    rows: int
+    kept: int
+    repeats: int
+    skipped: dict[str, Skipped]
+    kept_by_length: dict[int, int]
+    counts: dict[str, float] = field(repr=False)
+    prior: dict[str, float] = field(repr=False)
+    provenance: dict[str, Any] = field(repr=False)
+
+    def to_frame(self) -> Any:
+        """One row a word. Every call takes this frame as its `lexicon`."""
+        import pandas as pd
+
+        columns = {"word": self.counts, "count": self.counts.values(), "prior": self.prior.values()}
+        return pd.DataFrame({name: list(values) for name, values in columns.items()})
+
+
+def account_of(selection: Selection, record: dict[str, Any]) -> LexiconReport:
+    counts = dict(sorted(selection.counts.items(), key=lambda item: -item[1]))
+    totals: dict[int, float] = {}
+    for word, count in counts.items():
+        totals[len(word)] = totals.get(len(word), 0.0) + count
+    return LexiconReport(
+        selection.entries.name,
+        selection.length,
+        selection.entries.detected,
+        len(selection.entries.words),
+        len(counts),
+        selection.repeats,
+        selection.skipped,
+        dict(sorted(Counter(map(len, counts)).items())),
+        counts,
+        {word: count / totals[len(word)] for word, count in counts.items()},
+        record,
+    )
