@@ -58,7 +58,7 @@ def networks() -> None:
 
 
 def reproduce() -> None:
-    """All the claims at the default size, in processor time, beside that process's `import pymc`."""
+    """The claims at the default size, in processor time, beside that process's `import pymc`."""
 
     def python(code: str) -> str:
         environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}

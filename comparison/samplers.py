@@ -67,7 +67,7 @@ class Sampler:
         return False
 
     def cycles(self, asked: int | str) -> int | None:
-        """The cycles that it runs when `asked` for a number or "auto". None if that is not known."""
+        """The cycles that it runs when `asked` for a number or "auto", if they are known."""
         return None
 
     def network(self, posterior: Posterior) -> Clamped | None:

@@ -79,7 +79,7 @@ class WordPosterior(Posterior):
         )
 
     def log_probability(self, words: Ints, letters: Ints) -> Floats:  # type: ignore[override]
-        """The log posterior of `words` (n,) with `letters` (n, position), over any other unknown."""
+        """The log posterior of `words` (n,) with `letters` (n, position), whatever the rest."""
         named = {"word": np.asarray(words), "letters": np.asarray(letters)}
         return self.law.completed(named, np.random.default_rng(0))[2]
 

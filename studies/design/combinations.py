@@ -113,8 +113,8 @@ def refuse_lexicon_off(model: Model) -> None:
     """Refuse to turn the lexicon off, by a letter reliability at chance, in another model."""
     if not model.is_standard:
         raise InputError(
-            f"the lexicon can be turned off only in the standard model; in {model.name}, write that "
-            "into the model, and choose it with --set"
+            f"the lexicon can be turned off only in the standard model; in {model.name}, write "
+            "that into the model, and choose it with --set"
         )
 
 

@@ -1,4 +1,4 @@
-"""An experiment's item: what is shown, what is asked, and the one rule for each kind of response."""
+"""An experiment's item: what is shown, what is asked, and the rule for each kind of response."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
