@@ -246,10 +246,10 @@ class Variant1981(Variant):
         views: Views | None = None,
         feedback: bool = True,
     ) -> Responses:
-        from miasuite.network.variants import ia1981, ia_input_noise, ia_net_noise
+        from miasuite.network.variants import ia1981, ia_noisy
 
         specification, cycles = self._standard(specification), self._timing(plan)["cycles"]
-        noisy = ia_input_noise if self.name == "ia-input-noise" else ia_net_noise
+        noisy = ia_noisy.with_input_noise if "input" in self.name else ia_noisy.with_net_noise
         for stacks in views(displays_at_once(specification)) if views else [None]:
             stages = stimulus.timed(cycles, stacks)
             if self.is_deterministic:
@@ -257,7 +257,7 @@ class Variant1981(Variant):
                 continue
             (*earlier, (shown, last)), trials = stages, len(stacks[0]) if stacks else plan.trials
             how = {"threads": plan.threads, "earlier": earlier, "feedback": feedback}
-            yield noisy.sample(specification, shown, trials, rng, cycles=last, **how)
+            yield noisy(specification, shown, trials, rng, cycles=last, **how)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,13 +14,13 @@ MAX_COUNT = 1e15
 
 
 def all_patterns(cues: int) -> Bools:
-    """Shape (2^cues, cue), from all present to all absent: the order of a table's rows."""
+    """Every pattern of cues (2^cues, cue), from all present to all absent, as a table's rows go."""
     return np.array(list(product((True, False), repeat=cues)))
 
 
 @dataclass(frozen=True, eq=False)
 class Contingency:
-    """`counts` (pattern, 2) holds the trials with the outcome H, and those without it.
+    """A table whose `counts` (pattern, 2) are the trials with the outcome H, and those without.
 
     Its rows are those of `all_patterns`, so one cue gives [[a, b], [c, d]].
     """
@@ -52,7 +52,7 @@ class Contingency:
         return np.asarray(self.counts.sum(axis=1) > 0)
 
     @cached_property
-    def cells(self) -> Floats:
+    def by_cue(self) -> Floats:
         """Each cue's own table, shape (cue, 4): a, b (present) and c, d (absent)."""
         return np.hstack([self.patterns.T @ self.counts, ~self.patterns.T @ self.counts])
 
@@ -65,9 +65,9 @@ class Contingency:
     def smoothed(self, count: float) -> "Contingency":
         return replace(self, counts=self.counts + count)
 
-    def check_cells(self) -> None:
+    def refuse_zero_counts(self) -> None:
         """Refuse a zero in any cue's own table, which makes its weight or the bias infinite."""
-        for cue, cell in np.argwhere(self.cells == 0):
+        for cue, cell in np.argwhere(self.by_cue == 0):
             raise InputError(
                 f"{self.name} has a zero cell: no trial has {self.cues[cue]!r} "
                 f"{'absent' if cell > 1 else 'present'} {'without' if cell % 2 else 'with'} "

@@ -1,1 +1,1 @@
-"""The hand-written networks. They read the plain specification, never PyMC or the reference."""
+"""The hand-written networks. They read the specification, never PyMC or the reference."""

@@ -29,7 +29,7 @@ class Weights(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PoolNetwork:
-    """`inputs` has each pool's weights. A cycle updates the pools in order.
+    """Pools of `sizes` units, with each one's weights in `inputs`. A cycle updates them in order.
 
     A trial starts with every pool off, and first updates the pools `start`. `constant` is the part
     of the goodness that no state changes. With `views`, each trial sees one of that many displays:
@@ -51,7 +51,7 @@ class PoolNetwork:
         start: Sequence[int],
         temperature: float = 1.0,
     ) -> "PoolNetwork":
-        """From log factors, each a table with an axis for every pool in its scope.
+        """The network of log factors, each a table with an axis for every pool in its scope.
 
         What a factor rules out gets a weight so low that it is chosen only where nothing else is
         possible. A trial that starts in an impossible state can then find its way out.

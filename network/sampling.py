@@ -11,8 +11,7 @@ from miasuite.models.draws import Draws
 from miasuite.models.stimulus import Shown
 from miasuite.network import pools
 from miasuite.network.engine.pool_runner import run_compiled_pools
-from miasuite.network.engine.runner import run_compiled, supports
-from miasuite.network.engine.schedule import Schedule
+from miasuite.network.engine.runner import Schedule, run_compiled, supports
 from miasuite.network.mia import settle
 from miasuite.network.pools import PoolNetwork
 from miasuite.network.weights import Network
@@ -80,7 +79,7 @@ def run_stages(
     engine: str = "compiled",
     threads: int | None = None,
 ) -> Draws:
-    """The last of `stage_ends`: each trial's state after its last cycle."""
+    """Each trial's state after the last cycle of its last stage."""
     return deque(stage_ends(network, stages, trials, rng, engine=engine, threads=threads), 1)[0]
 
 

@@ -54,7 +54,7 @@ perceptron_figures = additivity_figures
 
 
 def reproduction_summary(result: Reproduction) -> Blocks:
-    """Claims that were asked for by name show their first table, as the survey of networks does."""
+    """The verdicts, after the first table of the survey and of each claim asked for by name."""
     for name, claim in result.claims.items():
         if claim.tables and (len(result.claims) < len(CLAIMS) or name == "networks"):
             yield Table(claim.tables[0].header, claim.tables[0].rows)

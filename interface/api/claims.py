@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from miasuite.api.plumbing import public
@@ -14,7 +13,7 @@ from miasuite.models.model import Keywords
 from miasuite.models.specification import Specification
 from miasuite.network.variants.catalogue import REFERENCE, method_cycles
 from miasuite.studies.claims.catalogue import CLAIMS, measure
-from miasuite.studies.claims.claim import Reproduction
+from miasuite.studies.claims.claim import Reproduction, Setting, english
 from miasuite.studies.claims.crossing import DEFAULT_BOUND, DEFAULT_CONTEXTS, Crossing, cross
 from miasuite.studies.design.combinations import admitted, refuse_method
 from miasuite.studies.design.world import ModelOptions, World
@@ -67,8 +66,6 @@ def reproduce(
     if threads is not None:
         whole_number("the number of threads", threads, 1, MAX_THREADS)
 
-    from miasuite.studies.claims.setting import Setting, english
-
     chosen, claims = [name for name in CLAIMS if name in asked or not asked], {}
     with progress("Claims", len(chosen)) as advance:
         for name in chosen:
@@ -109,7 +106,7 @@ def additivity(
         bound: The largest interaction, in log odds, that still counts as additive.
 
     Returns:
-        The `log_odds` of each cell, their `interaction`, and a `verdict` on it.
+        The `log_odds` of each condition, their `interaction`, and a `verdict` on it.
 
     Examples:
         >>> import miasuite
@@ -126,8 +123,7 @@ def additivity(
     specification, crossing = _crossing(world, contexts)
 
     from miasuite.studies.claims.additivity import computed_interaction
-    from miasuite.studies.claims.additivity_study import Additivity, sampled_network
-    from miasuite.studies.claims.charts import additivity_chart
+    from miasuite.studies.claims.additivity_study import additivity_of, sampled_network
 
     if method is None:
         measured, ran = sampled_network(specification, crossing, network, plan, bound)
@@ -140,8 +136,7 @@ def additivity(
     record = provenance(
         "additivity", None if method else seed, **settings, model=specification.describe()
     )
-    charts = {"log odds": additivity_chart(crossing, measured, name)}
-    return replace(Additivity.of(name, crossing, measured, ran, record), _charts=charts)
+    return additivity_of(name, crossing, measured, ran, record)
 
 
 def _crossing(world: World, contexts: Sequence[str] | None) -> tuple[Specification, Crossing]:
@@ -213,12 +208,9 @@ def perceptron(
     settings = {"data": read.name, "smoothing": smoothing, "training": training, **schedule}
     record = provenance("perceptron", seed if schedule else None, **settings)
 
-    from miasuite.studies.claims.charts import training_charts
     from miasuite.studies.claims.cues import train_beside_bayes
 
-    result, history = train_beside_bayes(read, smoothing, training, schedule, rng, record)
-    charts = dict(zip(("probabilities", "weights"), training_charts(history), strict=True))
-    return replace(result, _charts=charts)
+    return train_beside_bayes(read, smoothing, training, schedule, rng, record)
 
 
 def _schedule(training: str, trials: int | None, rate: float | None) -> dict[str, float]:

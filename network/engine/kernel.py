@@ -24,7 +24,7 @@ _UNKNOWN = np.iinfo(np.int32).min
 # Above these chances that a cycle is quiet, such cycles get a loop of their own, then a drawn wait.
 _STEADY, _CALM = 0.75, 1 - 1 / 256
 # A word gets its bounds once it has cost this many rankings, which is about what they cost.
-_DOUBTS, _MARGIN = 8, 1e-6
+_RANKINGS, _MARGIN = 8, 1e-6
 _LAST_POINT = 1 - 2.0**-53
 
 
@@ -42,7 +42,7 @@ class LetterTables(NamedTuple):
     random_order: bool
 
 
-class Memo(NamedTuple):
+class WordMemo(NamedTuple):
     """One thread's cache of word choices by letter string. It changes the speed, never a draw.
 
     An outcome is a word, or ~bucket for any word of that bucket. An entry lists outcomes only as
@@ -64,10 +64,9 @@ class Bounds(NamedTuple):
     them, since any that fills an entry writes the same number.
     """
 
-    doubts: Ints  # (word,): how often it has gone without
-    stay: (
-        Singles  # (word, 1 + position × letter): its least share, with no wrong letter or that one
-    )
+    rankings: Ints  # (word,): how many it has cost for want of bounds
+    # The word's least share, with no wrong letter or with that one.
+    stay: Singles  # (word, 1 + position × letter)
     # With two wrong letters, the support of the words that have neither (word, position, position),
     # and at most that of those with this one (word, position × letter), over the word's own.
     neither: Singles
@@ -75,14 +74,14 @@ class Bounds(NamedTuple):
 
 
 def empty_bounds(t: WordTables) -> Bounds:
-    words, cells = len(t.bias) if len(t.powers) else 0, t.length * t.alphabet
-    shapes = ((words, 1 + cells), (words, t.length, t.length), (words, cells))
+    words, units = len(t.bias) if len(t.powers) else 0, t.length * t.alphabet
+    shapes = ((words, 1 + units), (words, t.length, t.length), (words, units))
     return Bounds(np.zeros(words, np.int32), *(np.zeros(shape, np.float32) for shape in shapes))
 
 
-def empty_memo(tables: WordTables) -> Memo:
+def empty_memo(tables: WordTables) -> WordMemo:
     entries, outcomes = 1 << 16, len(tables.bias) + len(tables.strides) + 1
-    return Memo(
+    return WordMemo(
         np.full(entries, np.iinfo(np.uint64).max, dtype=np.uint64),
         np.empty((entries, REMEMBERED + 1)),
         np.empty((entries, REMEMBERED + 1), dtype=np.int32),
@@ -115,14 +114,14 @@ def _uniform(stream: Any) -> tuple[Any, float]:
 
 @compiled(inline="always")
 def _matches(code: Any, other: Any, high: Any, low: Any) -> Any:
-    """`high`, at the positions where the two strings agree."""
+    """The bits of `high` at the positions where two strings agree."""
     differ = code ^ other
     return ~(((differ & low) + low) | differ) & high
 
 
 @compiled(inline="always")
-def _bucket_of(t: WordTables, cell: Any) -> Any:
-    entry, place = t.directory[cell >> uint64(5)], cell & uint64(31)
+def _bucket_of(t: WordTables, filling: Any) -> Any:
+    entry, place = t.directory[filling >> uint64(5)], filling & uint64(31)
     earlier = _popcount(entry & ((uint64(1) << place) - uint64(1)))
     return ((entry >> uint64(32)) + earlier) * ((entry >> place) & uint64(1))
 
@@ -134,10 +133,10 @@ def _list_outcomes(t: WordTables, weights: Floats, candidates: Ints, code: Any) 
     letter_mask, uncoded = uint64((1 << t.bits) - 1), len(t.members) - len(member_codes)
     subsets, high, low = len(strides), t.high, t.low
     for subset in range(subsets):
-        cell = t.offsets[subset]
+        filling = t.offsets[subset]
         for i in range(DEEPEST):
-            cell += strides[subset, i] * ((code >> shifts[subset, i]) & letter_mask)
-        bucket = _bucket_of(t, cell)
+            filling += strides[subset, i] * ((code >> shifts[subset, i]) & letter_mask)
+        bucket = _bucket_of(t, filling)
         weights[subset], candidates[subset] = t.mass[bucket], ~np.int64(bucket)
 
     count = uint64(subsets)
@@ -166,7 +165,7 @@ def _list_outcomes(t: WordTables, weights: Floats, candidates: Ints, code: Any) 
 
 @compiled(inline="always")
 def _named(t: WordTables, outcome: Any) -> Any:
-    """A bucket of one word is that word."""
+    """The outcome, with a bucket of one word given as that word."""
     if outcome >= 0:
         return np.int64(outcome)
     first, end = t.starts[uint64(~outcome)], t.starts[uint64(~outcome + 1)]
@@ -174,7 +173,7 @@ def _named(t: WordTables, outcome: Any) -> Any:
 
 
 @compiled(_nrt=False)
-def _outcome_at(t: WordTables, memo: Memo, code: Any, entry: Any, point: float) -> Any:
+def _outcome_at(t: WordTables, memo: WordMemo, code: Any, entry: Any, point: float) -> Any:
     """Step 4: rank the string's outcomes as far as `point`, and remember them in `entry`."""
     weights, candidates = memo.weights, memo.candidates
     count, total = _list_outcomes(t, weights, candidates, code), 0.0
@@ -205,8 +204,10 @@ def _outcome_at(t: WordTables, memo: Memo, code: Any, entry: Any, point: float) 
 
 @compiled(_nrt=False)
 def _fill_bounds(t: WordTables, bounds: Bounds, sums: Floats, word: Any) -> None:
-    """One pass over the word's rivals. Those that differ in five places or more count as if they
-    had a wrong letter, whichever it is."""
+    """Work out a word's `bounds` in one pass over its rivals.
+
+    Those that differ in five places or more count as if they had a wrong letter, whichever it is.
+    """
     length, alphabet, powers, code = t.length, t.alphabet, t.powers, t.codes[word]
     if t.own[word, 0] == alphabet or t.bias[word] * t.deep_terms[length - 1] < 1e-100:
         return
@@ -309,7 +310,7 @@ def _run(
     bits: int,
     t: WordTables,
     pools: LetterTables,
-    memo: Memo,
+    memo: WordMemo,
     bounds: Bounds,
     seed: Any,
     first_run: int,
@@ -321,13 +322,8 @@ def _run(
     control: Ints,
 ) -> None:
     alphabet = t.alphabet
-    keys, cumulative, outcomes, own, codes = (
-        memo.keys,
-        memo.cumulative,
-        memo.outcomes,
-        t.own,
-        t.codes,
-    )
+    keys, cumulative, outcomes = memo.keys, memo.cumulative, memo.outcomes
+    own, codes = t.own, t.codes
     done = 0
     for row in range(len(words)):
         hold, keep, other = pools.hold[shown[row]], pools.keep[shown[row]], pools.other[shown[row]]
@@ -385,9 +381,9 @@ def _run(
                     chosen = np.int64(outcomes[entry, place])
                 if chosen == _UNKNOWN:
                     chosen = _outcome_at(t, memo, code, entry, point)
-                    if is_bounded and bounds.doubts[uint64(word)] < _DOUBTS:
-                        bounds.doubts[uint64(word)] += 1
-                        if bounds.doubts[uint64(word)] >= _DOUBTS:
+                    if is_bounded and bounds.rankings[uint64(word)] < _RANKINGS:
+                        bounds.rankings[uint64(word)] += 1
+                        if bounds.rankings[uint64(word)] >= _RANKINGS:
                             _fill_bounds(t, bounds, memo.sums, uint64(word))
             if chosen < 0:
                 first = t.starts[uint64(~chosen)]
@@ -440,7 +436,7 @@ def _run(
 def run(
     t: WordTables,
     pools: LetterTables,
-    memo: Memo,
+    memo: WordMemo,
     bounds: Bounds,
     seed: Any,
     first_run: int,

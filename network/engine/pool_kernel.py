@@ -4,8 +4,8 @@ A pool's softmax depends only on the units that are on in its senders. Those are
 code, kept up to date as pools change, and each thread remembers the softmax of the codes that it
 has met. The memory changes the speed, and never a draw.
 
-A large pool is remembered coarsely, in rungs of many units, and only the chosen rung is worked out
-again. A softmax multiplies tabulated factors, and sums their logs only where the product is tiny.
+A large pool is remembered coarsely, in blocks of many units, and only the chosen block is worked
+out again. A softmax multiplies tabulated factors, and sums logs only where the product is tiny.
 
 All of it is in one file because Numba's cache notices a change only in the file of the function
 it compiled.
@@ -20,12 +20,12 @@ from miasuite.support.arrays import Floats, Ints
 from miasuite.support.compiled import compiled
 
 
-class Wiring(NamedTuple):
+class FlatNetwork(NamedTuple):
     """A network as flat arrays. Each `*_from` gives where an owner's entries start and end."""
 
     sizes: Ints
-    widths: Ints  # (pool,): the units in a rung
-    rungs: Ints  # (pool,)
+    widths: Ints  # (pool,): the units in a block
+    blocks: Ints  # (pool,)
     start: Ints
     inputs_from: Ints  # (pool + 1,)
     offsets: Ints  # (input,): where its table starts in `weights`
@@ -38,7 +38,7 @@ class Wiring(NamedTuple):
     listeners: Ints  # the pools whose codes hold this pool's unit
     places: Ints  # what a unit's index is multiplied by in those codes
     slots_from: Ints  # (pool + 1,); a pool whose code would not fit has one slot
-    ladders_from: Ints  # (pool,)
+    cumulative_from: Ints  # (pool,)
     kind: Ints  # (pool,): DIRECT, HASHED or UNCODED
     views: int  # the units of a last pool, which is clamped to the view that a run sees; or 0
 
@@ -48,15 +48,18 @@ DIRECT, HASHED, UNCODED = 0, 1, 2
 TINY = 1e-200
 
 
-class Memo(NamedTuple):
-    """For each slot: its code, its likeliest unit with that unit's probability, and a ladder of
-    the cumulative probabilities that follow it. `peaks` are those of `_supports`."""
+class SoftmaxMemo(NamedTuple):
+    """One thread's cache of softmaxes by code.
+
+    A slot holds its code, its likeliest unit with that unit's probability, and the blocks'
+    cumulative probabilities after it. `peaks` are those of `_supports`.
+    """
 
     keys: Ints
     best: Ints
     p_best: Floats
     peaks: Floats
-    ladders: Floats
+    cumulative: Floats
     scratch: Floats
 
 
@@ -69,7 +72,7 @@ def _mix(z: Any) -> Any:
 
 
 @compiled(_nrt=False)
-def _supports(w: Wiring, state: Ints, pool: Any, low: int, peak: float, out: Floats) -> float:
+def _supports(w: FlatNetwork, state: Ints, pool: Any, low: int, peak: float, out: Floats) -> float:
     """Fill `out` with the supports of the pool's units from `low` on.
 
     A `peak` of NaN multiplies the factors. Any other sums their logs, and takes off the peak: the
@@ -108,39 +111,41 @@ def _sum(values: Floats) -> float:
 
 
 @compiled(_nrt=False)
-def _softmax(w: Wiring, memo: Memo, state: Ints, pool: Any, slot: Any, first: Any) -> None:
+def _softmax(
+    w: FlatNetwork, memo: SoftmaxMemo, state: Ints, pool: Any, slot: Any, first: Any
+) -> None:
     size, width = w.sizes[pool], w.widths[pool]
     supports = memo.scratch[:size]
     peak = _supports(w, state, pool, 0, np.nan, supports)
     if _sum(supports) < TINY:
         peak = _supports(w, state, pool, 0, -np.inf, supports)
-    ladder = memo.ladders[first : first + uint64(w.rungs[pool])]
+    sums = memo.cumulative[first : first + uint64(w.blocks[pool])]
     low, most = 0, 0.0
-    for rung in range(len(ladder)):
-        ladder[rung] = _sum(supports[rung * width : (rung + 1) * width])
-        if ladder[rung] > most:
-            low, most = rung * width, ladder[rung]
+    for block in range(len(sums)):
+        sums[block] = _sum(supports[block * width : (block + 1) * width])
+        if sums[block] > most:
+            low, most = block * width, sums[block]
     best = low
     for unit in range(low, min(low + width, size)):
         if supports[unit] > supports[best]:
             best = unit
     most, supports[best] = supports[best], 0.0
-    ladder[low // width], running = _sum(supports[low : low + width]), most
-    for rung in range(len(ladder)):
-        running += ladder[rung]
-        ladder[rung] = running
-    # The ladder ends at exactly 1, so rounding can never choose a rung of no weight.
-    for rung in range(len(ladder)):
-        ladder[rung] /= running
+    sums[low // width], running = _sum(supports[low : low + width]), most
+    for block in range(len(sums)):
+        running += sums[block]
+        sums[block] = running
+    # The sums end at exactly 1, so rounding can never choose a block of no weight.
+    for block in range(len(sums)):
+        sums[block] /= running
     memo.best[slot], memo.p_best[slot], memo.peaks[slot] = best, most / running, peak
 
 
 @compiled(_nrt=False)
 def _within(
-    w: Wiring, memo: Memo, state: Ints, pool: Any, slot: Any, rung: int, share: float
+    w: FlatNetwork, memo: SoftmaxMemo, state: Ints, pool: Any, slot: Any, block: int, share: float
 ) -> Any:
-    """The unit at that share of a wide rung's support."""
-    low, best = rung * w.widths[pool], np.int64(memo.best[slot])
+    """The unit at that share of a wide block's support."""
+    low, best = block * w.widths[pool], np.int64(memo.best[slot])
     supports = memo.scratch[: min(w.widths[pool], w.sizes[pool] - low)]
     _supports(w, state, pool, low, memo.peaks[slot], supports)
     if 0 <= best - low < len(supports):
@@ -155,12 +160,12 @@ def _within(
 
 
 @compiled(_nrt=False)
-def _rung(ladders: Floats, first: Any, size: int, point: float) -> Any:
-    """The first rung whose cumulative probability is above the point."""
+def _block_at(cumulative: Floats, first: Any, size: int, point: float) -> Any:
+    """The first block whose cumulative probability is above the point."""
     low, high = 0, size - 1
     while low < high:
         middle = (low + high) >> 1
-        if ladders[first + uint64(middle)] <= point:
+        if cumulative[first + uint64(middle)] <= point:
             low = middle + 1
         else:
             high = middle
@@ -169,8 +174,8 @@ def _rung(ladders: Floats, first: Any, size: int, point: float) -> Any:
 
 @compiled(_nrt=False)
 def run(
-    w: Wiring,
-    memo: Memo,
+    w: FlatNetwork,
+    memo: SoftmaxMemo,
     seed: Any,
     first_run: int,
     runs_each: int,
@@ -207,7 +212,7 @@ def run(
                     elif w.kind[pool] == HASHED:
                         slots = w.slots_from[pool + uint64(1)] - w.slots_from[pool]
                         slot = _mix(uint64(code)) & uint64(slots - 1)
-                    first = uint64(w.ladders_from[pool]) + slot * uint64(w.rungs[pool])
+                    first = uint64(w.cumulative_from[pool]) + slot * uint64(w.blocks[pool])
                     slot += uint64(w.slots_from[pool])
                     if memo.keys[slot] != code:
                         _softmax(w, memo, state, pool, slot, first)
@@ -216,7 +221,7 @@ def run(
                     point = np.int64(_mix(stream) >> uint64(11)) * 2.0**-53
                     unit = np.int64(memo.best[slot])
                     if point >= memo.p_best[slot]:
-                        unit = _rung(memo.ladders, first, w.rungs[pool], point)
+                        unit = _block_at(memo.cumulative, first, w.blocks[pool], point)
                         if w.widths[pool] > 1:
                             stream += uint64(0x9E3779B97F4A7C15)
                             point = np.int64(_mix(stream) >> uint64(11)) * 2.0**-53

@@ -7,20 +7,20 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from miasuite.network.engine import pool_kernel
-from miasuite.network.engine.pool_kernel import DIRECT, HASHED, UNCODED, Memo, Wiring
+from miasuite.network.engine.pool_kernel import DIRECT, HASHED, UNCODED, FlatNetwork, SoftmaxMemo
 from miasuite.network.engine.threads import BATCHES_PER_THREAD, on_threads
 from miasuite.network.pools import PoolNetwork
 from miasuite.support.arrays import Ints
 from miasuite.support.limits import available_cores
 
-# Probabilities that one thread remembers, shared between the pools by their rungs.
+# Probabilities that one thread remembers, shared between the pools by their blocks.
 _REMEMBERED = 16_000_000
-# A pool with more units than this has rungs of about the square root of its size.
+# A pool with more units than this has blocks of about the square root of its size.
 _NARROW = 128
 # What a pool remembers of one view is no use for the next, so few slots serve.
 _IN_A_VIEW = 512
 
-_wirings: WeakKeyDictionary[PoolNetwork, Wiring] = WeakKeyDictionary()
+_flat_networks: WeakKeyDictionary[PoolNetwork, FlatNetwork] = WeakKeyDictionary()
 
 
 def run_compiled_pools(
@@ -33,17 +33,17 @@ def run_compiled_pools(
     advance: Callable[[float], None],
 ) -> None:
     """Fill `states` (run, kept, pool)."""
-    if network not in _wirings:
-        _wirings[network] = _wiring(network)
-    wiring, runs, pools = _wirings[network], len(states), len(network.sizes)
+    if network not in _flat_networks:
+        _flat_networks[network] = _flattened(network)
+    flat, runs, pools = _flat_networks[network], len(states), len(network.sizes)
     seed, threads = rng.integers(2**64, dtype=np.uint64), min(threads or available_cores(), runs)
     given = np.array(np.empty((0, 0)) if start is None else start, dtype=np.int32, order="C")
     runs_each = runs // (network.views or 1)
     step = -(-runs // (threads * BATCHES_PER_THREAD))
 
     def work(batches: Iterator[int], control: Ints) -> None:
-        slots, entries = wiring.slots_from[-1], np.diff(wiring.slots_from) @ wiring.rungs
-        memo = Memo(
+        slots, entries = flat.slots_from[-1], np.diff(flat.slots_from) @ flat.blocks
+        memo = SoftmaxMemo(
             np.full(slots, -1), np.empty(slots, np.int32), np.empty(slots), np.empty(slots),
             np.empty(entries), np.empty(max(network.sizes)),
         )  # fmt: skip
@@ -51,27 +51,27 @@ def run_compiled_pools(
         for first in batches:
             batch = slice(first, first + step)
             pool_kernel.run(
-                wiring, memo, seed, first, runs_each, skip, given[batch], states[batch], state,
+                flat, memo, seed, first, runs_each, skip, given[batch], states[batch], state,
                 codes, control,
             )  # fmt: skip
 
     on_threads(work, range(0, runs, step), threads, advance)
 
 
-def _most_slots(codes: list[int], rungs: list[int]) -> int:
+def _most_slots(codes: list[int], blocks: list[int]) -> int:
     """The largest power of two that any pool may have, so that all of them fit the memory."""
     most = 1 << 18
     while (
-        most > 1 and np.dot([min(count, most) for count in codes], np.add(rungs, 4)) > _REMEMBERED
+        most > 1 and np.dot([min(count, most) for count in codes], np.add(blocks, 4)) > _REMEMBERED
     ):
         most //= 2
     return most
 
 
-def _wiring(network: PoolNetwork) -> Wiring:
+def _flattened(network: PoolNetwork) -> FlatNetwork:
     sizes, inputs = network.sizes, [each for pool in network.inputs for each in pool]
     widths = [1 if size <= _NARROW else isqrt(size) // 8 * 8 for size in sizes]
-    rungs = [-(-size // width) for size, width in zip(sizes, widths, strict=True)]
+    blocks = [-(-size // width) for size, width in zip(sizes, widths, strict=True)]
     heard = [sorted({sender for each in own for sender in each.senders}) for own in network.inputs]
     # A code counts a pool that is off as one more unit.
     bases = [size + 1 for size in (*sizes, network.views)]
@@ -79,7 +79,7 @@ def _wiring(network: PoolNetwork) -> Wiring:
     wanted = [
         _IN_A_VIEW if len(sizes) in each else n for each, n in zip(heard, counts, strict=True)
     ]
-    largest = _most_slots(wanted, rungs)
+    largest = _most_slots(wanted, blocks)
     listeners: list[list[tuple[int, int]]] = [[] for _ in bases]
     slots, kinds = [], []
     for pool, (senders, codes) in enumerate(zip(heard, counts, strict=True)):
@@ -101,10 +101,10 @@ def _wiring(network: PoolNetwork) -> Wiring:
     for each, offset in zip(inputs, offsets, strict=False):
         rows = factors[offset : offset + each.table.size].reshape(-1, each.table.shape[-1])
         rows -= rows.max(axis=1, keepdims=True)
-    return Wiring(
+    return FlatNetwork(
         sizes=ints(sizes),
         widths=ints(widths),
-        rungs=ints(rungs),
+        blocks=ints(blocks),
         start=ints(network.start),
         inputs_from=starts(map(len, network.inputs)),
         offsets=offsets,
@@ -117,7 +117,7 @@ def _wiring(network: PoolNetwork) -> Wiring:
         listeners=ints(pool for each in listeners for pool, _ in each),
         places=ints(place for each in listeners for _, place in each),
         slots_from=starts(slots),
-        ladders_from=starts(count * each for count, each in zip(slots, rungs, strict=True)),
+        cumulative_from=starts(count * each for count, each in zip(slots, blocks, strict=True)),
         kind=ints(kinds),
         views=network.views,
     )

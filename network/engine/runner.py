@@ -1,4 +1,4 @@
-"""Running the compiled kernel of the MIA network."""
+"""What an engine is asked to run, and running that on the MIA network's compiled kernel."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -8,13 +8,36 @@ import numpy as np
 from scipy.special import expit, log_softmax
 
 from miasuite.network.engine import kernel
-from miasuite.network.engine.alias import alias_tables
-from miasuite.network.engine.schedule import Schedule
-from miasuite.network.engine.tables import WordTables, form_of, log_expm1, word_tables
+from miasuite.network.engine.tables import WordTables, alias_tables, form_of, log_expm1, word_tables
 from miasuite.network.engine.threads import BATCHES_PER_THREAD, on_threads
 from miasuite.network.weights import Network
 from miasuite.support.arrays import Floats, Ints
 from miasuite.support.limits import available_cores
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """`runs_each` runs on each display of `values` (display, position, feature).
+
+    A run passes over `skip` cycles and keeps the states of the next `keep`. It starts blank, or
+    from its row of `start` (run, position). Only the compiled MIA engine reads `random_order`.
+    """
+
+    values: Ints
+    runs_each: int
+    skip: int
+    keep: int
+    start: Ints | None = None
+    random_order: bool = False
+
+    @property
+    def runs(self) -> int:
+        return len(self.values) * self.runs_each
+
+    @property
+    def cycles(self) -> int:
+        return self.skip + self.keep
+
 
 # Letter-table entries built at once, when each run has a display of its own.
 _BATCH_ENTRIES = 200_000
@@ -25,7 +48,7 @@ class _Engine:
     tables: WordTables
     log_feedback: float
     bounds: kernel.Bounds
-    idle_memos: list[kernel.Memo] = field(default_factory=list)
+    idle_memos: list[kernel.WordMemo] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

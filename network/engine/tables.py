@@ -9,8 +9,9 @@ Only subsets of up to `depth` positions are filed, which keeps the tables from g
 letters^length. A word that matches at more positions is met by scanning the deepest buckets,
 and brings the terms of all the larger subsets with it.
 
-Nearly all the ways to fill a subset with letters (its cells) have no word. Only the others get a
-bucket, so that the tables fit in the processor's cache. Bucket 0 is empty, and stands for the rest.
+Nearly all the ways to fill a subset with letters (its fillings) have no word. Only the others get
+a bucket, so that the tables fit in the processor's cache. Bucket 0 is empty, and stands for the
+rest.
 """
 
 from dataclasses import dataclass
@@ -21,13 +22,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from miasuite.network.engine.alias import alias_tables
 from miasuite.network.weights import Network
 from miasuite.support.arrays import Floats, Ints
+from miasuite.support.compiled import compiled
 
 DEEPEST = 4
 _MAX_EXPONENT = 600.0
-_MAX_CELLS = 4_000_000
+_MAX_FILLINGS = 4_000_000
 _MAX_MEMBERS = 36_000_000
 _CODE_BITS = 63
 
@@ -49,9 +50,9 @@ class WordTables(NamedTuple):
     own: Ints  # (word, position): the word's own letter, or `alphabet` if it has none
     bias: Floats  # (word,)
     shifts: Ints  # (subset, DEEPEST): where the subset's letters lie in a code
-    strides: Ints  # (subset, DEEPEST): a string's cell is offset + strides · those letters
+    strides: Ints  # (subset, DEEPEST): a filling is offset + strides · those letters
     offsets: Ints  # (subset,)
-    # For each 32 cells: a low bit for each that has a bucket, under the number of the first bucket.
+    # For each 32 fillings: a low bit for each that has a bucket, under the first bucket's number.
     directory: Ints
     starts: Ints  # (bucket + 1,): where each bucket's words begin in `members`
     mass: Floats  # (bucket,): ρ^|S| Σ exp(bias)
@@ -77,7 +78,7 @@ class Form:
 
 
 def form_of(network: Network) -> Form | None:
-    """The form above, or None for weights that do not have it."""
+    """The network's weights as a `Form`, or None for weights that do not have one."""
     length, alphabet, _ = network.letter_word.shape
     base, top = network.letter_word.min(axis=1), network.letter_word.max(axis=1)
     raised = np.array(
@@ -120,20 +121,20 @@ def word_tables(form: Form, alphabet: int, temperature: float) -> WordTables:
     strides = np.zeros((len(subsets), DEEPEST), dtype=np.uint64)
     offsets = np.cumsum([0, *(alphabet ** len(subset) for subset in subsets)])
     firsts = np.cumsum([0, pool, *[len(spelled)] * (len(subsets) - 1)])
-    cells, starts, masses = [], [np.zeros(2, dtype=np.int64)], [np.array([-np.inf])]
+    fillings, starts, masses = [], [np.zeros(2, dtype=np.int64)], [np.array([-np.inf])]
     members, other = np.empty((2, firsts[-1]), dtype=np.int32)
     keep = np.empty(firsts[-1])
     for i, subset in enumerate(subsets):
         powers = alphabet ** np.arange(len(subset))
         shifts[i, : len(subset)], strides[i, : len(subset)] = places[subset], powers
         words = spelled if subset else np.arange(pool)
-        own_cells = form.own[:, subset][words] @ powers
-        order = np.argsort(own_cells, kind="stable")
-        bounds = np.flatnonzero(np.diff(own_cells[order], prepend=-1, append=-2))
+        own_fillings = form.own[:, subset][words] @ powers
+        order = np.argsort(own_fillings, kind="stable")
+        bounds = np.flatnonzero(np.diff(own_fillings[order], prepend=-1, append=-2))
         slots, filed = slice(firsts[i], firsts[i + 1]), words[order]
         keep[slots], aliases, totals = alias_tables(bias[filed], bounds.astype(np.int32))
         members[slots], other[slots] = filed, filed[aliases]
-        cells.append(offsets[i] + own_cells[order[bounds[:-1]]])
+        fillings.append(offsets[i] + own_fillings[order[bounds[:-1]]])
         starts.append(firsts[i] + bounds[1:])
         masses.append(totals + (len(subset) * log_rho if subset else 0))
 
@@ -164,7 +165,7 @@ def word_tables(form: Form, alphabet: int, temperature: float) -> WordTables:
         shifts=shifts,
         strides=strides,
         offsets=offsets.astype(np.uint64),
-        directory=_directory(np.concatenate(cells), offsets[-1]),
+        directory=_directory(np.concatenate(fillings), offsets[-1]),
         starts=np.concatenate(starts, dtype=np.int32),
         mass=mass,
         members=members,
@@ -180,9 +181,9 @@ def word_tables(form: Form, alphabet: int, temperature: float) -> WordTables:
     )
 
 
-def _directory(filled: Ints, cells: int) -> Ints:
+def _directory(filled: Ints, fillings: int) -> Ints:
     blocks, places = np.divmod(filled, 32)
-    bits = np.bincount(blocks, 2.0**places, minlength=cells // 32 + 1).astype(np.uint64)
+    bits = np.bincount(blocks, 2.0**places, minlength=fillings // 32 + 1).astype(np.uint64)
     counts = np.bincount(blocks, minlength=len(bits))
     return np.asarray((1 + counts.cumsum() - counts).astype(np.uint64) << np.uint64(32) | bits)
 
@@ -192,10 +193,55 @@ def _bits(alphabet: int) -> int:
 
 
 def _depth(length: int, alphabet: int, pool: int) -> int:
-    """The deepest filing that fits. Past length 5, depth 4 costs more cells than it saves."""
+    """The deepest filing that fits. Past length 5, depth 4 costs more room than it saves."""
     for depth in range(min(length, DEEPEST if length <= 5 else 3), 1, -1):
         counts = [comb(length, size) for size in range(depth + 1)]
-        cells = sum(count * alphabet**size for size, count in enumerate(counts))
-        if cells <= _MAX_CELLS and sum(counts) * pool <= _MAX_MEMBERS:
+        fillings = sum(count * alphabet**size for size, count in enumerate(counts))
+        if fillings <= _MAX_FILLINGS and sum(counts) * pool <= _MAX_MEMBERS:
             return depth
     return 1
+
+
+@compiled()
+def alias_tables(log_weights: Floats, starts: Ints) -> tuple[Floats, Ints, Floats]:
+    """Walker's alias table of each stretch `starts[i]:starts[i + 1]`, by Vose's construction.
+
+    To draw from a stretch, pick one of its slots evenly; stay there with probability `keep[slot]`,
+    else go to `other[slot]`. Also returns the log of each stretch's total weight.
+    """
+    keep = np.ones(len(log_weights))
+    other = np.empty(len(log_weights), dtype=np.int32)
+    totals = np.full(len(starts) - 1, -np.inf)
+    stack = np.empty(len(log_weights), dtype=np.int32)
+    for stretch in range(len(totals)):
+        first, end = starts[stretch], starts[stretch + 1]
+        peak, total = -np.inf, 0.0
+        for slot in range(first, end):
+            other[slot] = slot
+            peak = max(peak, log_weights[slot])
+        if peak == -np.inf:
+            continue
+        for slot in range(first, end):
+            keep[slot] = np.exp(log_weights[slot] - peak)
+            total += keep[slot]
+        totals[stretch] = peak + np.log(total)
+        # Slots under the average stack up from the front, the others from the back.
+        light, heavy = first, end
+        for slot in range(first, end):
+            keep[slot] *= (end - first) / total
+            if keep[slot] < 1:
+                stack[light] = slot
+                light += 1
+            else:
+                heavy -= 1
+                stack[heavy] = slot
+        while light > first and heavy < end:
+            light -= 1
+            donor = stack[heavy]
+            other[stack[light]] = donor
+            keep[donor] -= 1 - keep[stack[light]]
+            if keep[donor] < 1:
+                heavy += 1
+                stack[light] = donor
+                light += 1
+    return keep, other, totals

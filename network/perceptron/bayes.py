@@ -14,7 +14,7 @@ def full_bayes(table: Contingency) -> Floats:
 
 def delta_p(table: Contingency) -> Floats:
     """ΔP = a / (a + b) − c / (c + d), for each cue whatever the others."""
-    a, b, c, d = table.cells.T
+    a, b, c, d = table.by_cue.T
     return np.asarray(a / (a + b) - c / (c + d))
 
 
@@ -24,6 +24,6 @@ def naive_weights(table: Contingency) -> Floats:
     Its log odds are ln P(H)/P(~H) + Σ ln P(cue's state | H)/P(cue's state | ~H). With every cue
     off that sum is θ, and turning one on adds w = ln(ad / bc). For one cue, θ = ln(c / d).
     """
-    a, b, c, d = np.log(table.cells.T)
+    a, b, c, d = np.log(table.by_cue.T)
     prior = -np.diff(np.log(table.counts.sum(axis=0)))[0]
     return np.append(a + d - b - c, prior + (c - d - prior).sum())

@@ -6,7 +6,7 @@ minus the threshold.
 
 import numpy as np
 
-from miasuite.network.perceptron.unit import with_bias
+from miasuite.network.perceptron.analog import with_bias
 from miasuite.support.arrays import Bools, Floats
 
 

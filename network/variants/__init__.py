@@ -1,1 +1,1 @@
-"""The other word networks of McClelland (2013), one to a file."""
+"""The other networks of McClelland (2013). `catalogue.py` says where each one is, by its name."""

@@ -8,8 +8,8 @@ import numpy as np
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
 from miasuite.models.specification import Specification
+from miasuite.network.engine.threads import run_batches
 from miasuite.network.units import choose, softmax
-from miasuite.network.variants.batches import run_batches
 from miasuite.network.variants.boltzmann_bounds import (
     CERTAIN,
     Rough,
@@ -32,12 +32,13 @@ PATIENCE = 5_000
 _STEP = 4_000_000
 
 
-class State(NamedTuple):
-    """For each unit, words first: whether it is on, its rough net input before inhibition, and a
-    bound on the chance that an update flips it.
+class MachineState(NamedTuple):
+    """Which units of a machine are on, with what an update needs to know.
 
-    For each pool: its first unit (and then the end), how many are on, and the sum of its bounds.
-    A pool's stretch of `lit` begins with the places in it of the units that are on.
+    Each unit, words first, has `on`, its rough net input before inhibition, and a bound on the
+    chance that an update flips it. Each pool has its first unit (and then the end), how many are
+    on, and the sum of its bounds. A pool's stretch of `lit` begins with the places in it of the
+    units that are on.
     """
 
     on: Bools
@@ -49,13 +50,13 @@ class State(NamedTuple):
     lit: Ints
 
 
-def first_state(machine: Machine, rough: Rough, rng: np.random.Generator) -> State:
+def first_state(machine: Machine, rough: Rough, rng: np.random.Generator) -> MachineState:
     """MIA's start (steps 1-4). From all off, any word could come on first and keep the rest out."""
     length, alphabet, words = machine.letter_word.shape
     firsts = np.cumsum([0, words] + [alphabet] * length)
     on, bound, lit = (np.zeros(firsts[-1], dtype=dtype) for dtype in (bool, np.int32, np.uint32))
     active, pool_bound = np.zeros((2, length + 1), dtype=np.int64)
-    state = State(on, rough.bias.copy(), bound, firsts, active, pool_bound, lit)
+    state = MachineState(on, rough.bias.copy(), bound, firsts, active, pool_bound, lit)
     letters = choose(softmax(machine.letter_bias), rng)
     net = machine.word_bias + machine.letter_word[np.arange(length), letters].sum(axis=0)
     for pool, place in enumerate([choose(softmax(net), rng), *letters]):
@@ -64,8 +65,8 @@ def first_state(machine: Machine, rough: Rough, rng: np.random.Generator) -> Sta
 
 
 @compiled(_nrt=False)
-def _log_odds_of_flip(machine: Machine, state: State, pool: int, place: int) -> float:
-    """An update turns a unit on with probability logistic(net). No unit inhibits itself."""
+def _log_odds_of_flip(machine: Machine, state: MachineState, pool: int, place: int) -> float:
+    """The log odds that an update flips a unit: ± its net input. No unit inhibits itself."""
     weights, firsts, lit, active = machine.letter_word, state.firsts, state.lit, state.active
     if pool == 0:
         net = machine.word_bias[place]
@@ -82,7 +83,7 @@ def _log_odds_of_flip(machine: Machine, state: State, pool: int, place: int) -> 
 
 
 @compiled(inline="always")
-def _renew_bounds(machine: Machine, rough: Rough, state: State, pool: int) -> None:
+def _renew_bounds(machine: Machine, rough: Rough, state: MachineState, pool: int) -> None:
     first, end, active = state.firsts[pool], state.firsts[pool + 1], state.active[pool]
     bound = state.bound[first:end]
     total = fill_bounds(state.rough_net[first:end], rough.inhibition[pool] * active, bound)
@@ -95,7 +96,7 @@ def _renew_bounds(machine: Machine, rough: Rough, state: State, pool: int) -> No
 
 
 @compiled(_nrt=False)
-def _flip(machine: Machine, rough: Rough, state: State, pool: int, place: int) -> None:
+def _flip(machine: Machine, rough: Rough, state: MachineState, pool: int, place: int) -> None:
     """Turn a unit on or off, and pass the change to the other layer's rough net inputs."""
     first, active = state.firsts[pool], state.active[pool]
     was_on, lit = state.on[first + place], state.lit[first:]
@@ -121,7 +122,7 @@ def _flip(machine: Machine, rough: Rough, state: State, pool: int, place: int) -
 
 @compiled(_nrt=False)
 def update(
-    machine: Machine, rough: Rough, state: State, updates: int, rng: np.random.Generator
+    machine: Machine, rough: Rough, state: MachineState, updates: int, rng: np.random.Generator
 ) -> None:
     """Each update picks any unit at random, and turns it on with probability logistic(net / T).
 
@@ -149,7 +150,12 @@ def update(
 
 @compiled(_nrt=False)
 def _look(
-    machine: Machine, rough: Rough, state: State, updates: int, rng: np.random.Generator, seen: Ints
+    machine: Machine,
+    rough: Rough,
+    state: MachineState,
+    updates: int,
+    rng: np.random.Generator,
+    seen: Ints,
 ) -> None:
     """Fill each row of `seen` after `updates` more, as `looks` gives them."""
     for row in seen:

@@ -19,7 +19,7 @@ _ROUNDS = 50
 
 
 class Machine(NamedTuple):
-    """Everything is divided by the temperature. Pool 0 is the words, and pool p + 1 position p.
+    """A Boltzmann machine's weights, over T. Pool 0 is the words, and pool p + 1 position p.
 
     word_bias (word,) and letter_bias (position, letter) include the constants, and the second the
     clamped features too. letter_word is (position, letter, word), and inhibition (pool,).
@@ -34,7 +34,7 @@ class Machine(NamedTuple):
 def machine_of(
     specification: Specification, display: Display, constants: Floats | None = None
 ) -> Machine:
-    """`constants` (pool,) go on top of biases that are normalised within each pool.
+    """The machine for a display, with `constants` (pool,) on top of each pool's normalised biases.
 
     A pool's inhibition equals its constant, so a second unit comes on by its own support alone.
     """

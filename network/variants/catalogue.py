@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from miasuite.support.errors import InputError, whole_number
@@ -27,21 +27,21 @@ REFERENCE = "pymc"
 IA_1981 = "ia-1981"
 FAMILY_1981 = (IA_1981, "ia-input-noise", "ia-net-noise")
 
-# Name: (module, default cycles). A network that makes one pass has no cycles.
+# Name: (module:function, default cycles). A network that makes one pass has no cycles.
 _DETERMINISTIC = {
-    "unidirectional": ("unidirectional", None),
-    "pearl": ("pearl", None),
-    "continuous": ("continuous", None),
-    "double-counting": ("double_counting", 1),
-    "ia-1981": ("ia1981", 40),
+    "unidirectional": ("messages:unidirectional", None),
+    "pearl": ("messages:pearl", None),
+    "continuous": ("messages:continuous", None),
+    "double-counting": ("messages:double_counting", 1),
+    "ia-1981": ("ia1981:marginals", 40),
 }
 _STOCHASTIC = {
-    "annealed": ("annealed", 1_000),
-    "random-order": ("random_order", 2_000),
-    "build-up": ("build_up", 1_000),
-    "boltzmann": ("boltzmann", 10),
-    "ia-input-noise": ("ia_input_noise", 40),
-    "ia-net-noise": ("ia_net_noise", 40),
+    "annealed": ("changing:annealed", 1_000),
+    "random-order": ("random_order:sample", 2_000),
+    "build-up": ("changing:build_up", 1_000),
+    "boltzmann": ("boltzmann:sample", 10),
+    "ia-input-noise": ("ia_noisy:with_input_noise", 40),
+    "ia-net-noise": ("ia_noisy:with_net_noise", 40),
 }
 
 
@@ -68,64 +68,36 @@ def _checked(cycles: int) -> int:
     return whole_number("the number of cycles", cycles, 1, MAX_CYCLES)
 
 
-def _marginals(
-    module: str, specification: Specification, display: str | Display, **options: Any
-) -> Marginals:
-    if "cycles" in options:
-        _checked(options["cycles"])
-    run: Callable[..., Marginals] = import_module(f"{__package__}.{module}").marginals
-    return run(specification, specification.display(display), **options)
-
-
-def _read_out(
-    module: str, specification: Specification, display: Display, draws: int, rng: Generator
-) -> Draws:
-    return _marginals(module, specification, display).draw(draws, rng)
-
-
-def _read_out_after(
-    module: str,
-    specification: Specification,
-    display: Display,
-    draws: int,
-    rng: Generator,
-    *,
-    cycles: int,
-) -> Draws:
-    return _marginals(module, specification, display, cycles=cycles).draw(draws, rng)
+def _run(
+    name: str, specification: Specification, display: str | Display, *given: Any, **options: Any
+) -> Any:
+    """Call the network of that name, for its default cycles unless `options` has others."""
+    function, cycles = {**_DETERMINISTIC, **_STOCHASTIC}[name]
+    if cycles:
+        options["cycles"] = _checked(options.get("cycles", cycles))
+    run = resolve_name(f"{__package__}.{function}")
+    return run(specification, specification.display(display), *given, **options)
 
 
 def _sample(
-    module: str,
+    name: str,
     specification: Specification,
     display: Display,
     draws: int,
     rng: Generator,
-    *,
-    cycles: int,
-    threads: int | None = None,
+    **options: Any,
 ) -> Draws:
+    """The network's draws. A deterministic one chooses in each pool apart, by its probabilities."""
     whole_number("the number of draws", draws, 1, MAX_TRIALS)
-    run: Callable[..., Draws] = import_module(f"{__package__}.{module}").sample
-    shown = specification.display(display)
-    return run(specification, shown, draws, rng, cycles=_checked(cycles), threads=threads)
+    if name in METHODS:
+        return METHODS[name](specification, display, **options).draw(draws, rng)
+    found: Draws = _run(name, specification, display, draws, rng, **options)
+    return found
 
 
 METHODS: Mapping[str, Callable[..., Marginals]] = {
-    name: partial(_marginals, module, cycles=cycles) if cycles else partial(_marginals, module)
-    for name, (module, cycles) in _DETERMINISTIC.items()
+    name: partial(_run, name) for name in _DETERMINISTIC
 }
-
-# A deterministic network samples by choosing in each pool apart, with its own probabilities.
 SAMPLERS: Mapping[str, Callable[..., Draws]] = {
-    **{
-        name: partial(_sample, module, cycles=cycles)
-        for name, (module, cycles) in _STOCHASTIC.items()
-    },
-    **{
-        name: partial(_read_out_after, module, cycles=cycles)
-        if cycles
-        else partial(_read_out, module)
-        for name, (module, cycles) in _DETERMINISTIC.items()
-    },
+    name: partial(_sample, name) for name in (*_STOCHASTIC, *_DETERMINISTIC)
 }

@@ -4,7 +4,7 @@ Its weights are its own, so the two reliabilities play no part in it.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, repeat
+from itertools import accumulate, chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ _BLOCK = 64
 
 
 class Wiring(NamedTuple):
-    """rest (word,) and spellings (word, position).
+    """The model for one lexicon: resting levels `rest` (word,) and `spellings` (word, position).
 
     The words with letter j at position p are `users[p, starts[p, j] : starts[p, j + 1]]`.
     `feedback` is the weight from a word to its letters.
@@ -43,7 +43,7 @@ class Wiring(NamedTuple):
 
 
 class Activations(NamedTuple):
-    """words (trial, word) and letters (trial, position, letter)."""
+    """A value for every unit: words (trial, word) and letters (trial, position, letter)."""
 
     words: Floats
     letters: Floats
@@ -64,7 +64,7 @@ def wiring_of(specification: Specification, feedback: bool = True) -> Wiring:
 
 
 def resting_levels(specification: Specification) -> Floats:
-    """0.05 log10(ln(count + 1) / ln(largest count + 1)), for the counts that the prior implies."""
+    """Each word's rest, 0.05 log10(ln(count + 1) / ln(largest + 1)), with the prior's counts."""
     sizes = np.log1p(np.exp(specification.log_prior) * sum(specification.lexicon.counts))
     return np.asarray(np.maximum(FREQUENCY_GAIN * log(sizes / sizes.max()) / np.log(10), FLOOR))
 
@@ -78,12 +78,6 @@ def feature_input(specification: Specification, display: Display | Ints) -> Floa
     agrees = (values == PRESENT) == specification.font.matrix
     weights = np.where(agrees, FEATURE_EXCITES_LETTER, -FEATURE_INHIBITS_LETTER)
     return np.asarray((weights * (values != UNOBSERVED)).sum(axis=-1))
-
-
-def feature_inputs(specification: Specification, stages: Shown) -> Iterator[Floats]:
-    """The features' input on each cycle of a trial in `stages`."""
-    for display, cycles in stages:
-        yield from repeat(feature_input(specification, display), cycles)
 
 
 def at_rest(wiring: Wiring, trials: int) -> Activations:
@@ -165,22 +159,6 @@ def _states(wiring: Wiring, inputs: Iterable[Floats], trials: int) -> Iterator[A
         yield state
 
 
-def _averages(wiring: Wiring, inputs: Iterable[Floats], trials: int) -> Iterator[Activations]:
-    """The running average of activation, which starts at rest. It too is changed in place."""
-    averages = at_rest(wiring, trials)
-    for state in _states(wiring, inputs, trials):
-        for average, now in zip(averages, state, strict=True):
-            average += AVERAGING_RATE * (now - average)
-        yield averages
-
-
-def _response(words: Floats, letters: Floats, temperature: float) -> Marginals:
-    return Marginals(
-        normalised(WORD_SCALE * words / temperature),
-        normalised(LETTER_SCALE * letters / temperature),
-    )
-
-
 def activations(specification: Specification, display: Display) -> Iterator[tuple[Floats, Floats]]:
     """The words (word,) and letters (position, letter) after each cycle, without end."""
     inputs = repeat(feature_input(specification, display))
@@ -188,38 +166,32 @@ def activations(specification: Specification, display: Display) -> Iterator[tupl
         yield words[0].copy(), letters[0].copy()
 
 
-def responses(specification: Specification, display: Display) -> Iterator[Marginals]:
-    """After each cycle, the softmax of the running average of activation, which starts at rest."""
-    inputs = repeat(feature_input(specification, display))
-    for words, letters in _averages(wiring_of(specification), inputs, 1):
-        yield _response(words[0], letters[0], specification.temperature)
-
-
 def stage_responses(
     specification: Specification, stages: Shown, *, feedback: bool = True
 ) -> Iterator[Marginals]:
     """The response probabilities at the end of each of `stages`, with a first axis for displays.
 
-    Stacked displays are run side by side. Without `feedback`, words do not act on letters.
+    They are the softmax of a running average of activation, which starts at rest. Stacked displays
+    are run side by side. Without `feedback`, words do not act on letters.
     """
     count = max(1 if isinstance(shown, Display) else len(shown) for shown, _ in stages)
     ends = set(accumulate(cycles for _, cycles in stages))
-    inputs = feature_inputs(specification, stages)
+    inputs = chain.from_iterable(repeat(feature_input(specification, d), n) for d, n in stages)
+    wiring = wiring_of(specification, feedback)
+    averages = at_rest(wiring, count)
     with progress("The 1981 model", max(ends)) as advance:
-        for done, now in enumerate(_averages(wiring_of(specification, feedback), inputs, count), 1):
+        for done, state in enumerate(_states(wiring, inputs, count), 1):
+            for average, now in zip(averages, state, strict=True):
+                average += AVERAGING_RATE * (now - average)
             advance(1)
             if done in ends:
-                yield _response(*now, specification.temperature)
+                yield Marginals(
+                    normalised(WORD_SCALE * averages.words / specification.temperature),
+                    normalised(LETTER_SCALE * averages.letters / specification.temperature),
+                )
 
 
-def marginals(
-    specification: Specification,
-    display: Display | Ints,
-    *,
-    cycles: int,
-    earlier: Shown = (),
-    feedback: bool = True,
-) -> Marginals:
-    """The response probabilities after `cycles` cycles, which follow any `earlier` stages."""
-    *_, last = stage_responses(specification, [*earlier, (display, cycles)], feedback=feedback)
+def marginals(specification: Specification, display: Display, *, cycles: int) -> Marginals:
+    """The response probabilities after `cycles` cycles on a steady display."""
+    (last,) = stage_responses(specification, [(display, cycles)])
     return Marginals(last.log_words[0], last.log_letters[0])

@@ -30,12 +30,12 @@ _ANY_LETTER = np.float32(LETTER_INHIBITS_WORD)
 _NO_NAN = {"nnan", "nsz"}
 
 
-class Trials(NamedTuple):
-    """The activations words (word, trial) and letters (position × letter, trial), and what they
-    send to each other.
+class NoisyTrials(NamedTuple):
+    """The activations of trials that run side by side, and what their units send to each other.
 
-    `own` (word, position) lists each word's rows of `letters`. It is filled up to whole groups
-    with the extra last row of `to_words`, which stays 0.
+    `words` is (word, trial) and `letters` (position × letter, trial). `own` (word, position) lists
+    each word's rows of `letters`. It is filled up to whole groups with the extra last row of
+    `to_words`, which stays 0.
     """
 
     words: Singles
@@ -49,7 +49,7 @@ class Trials(NamedTuple):
 
 
 class Noise(NamedTuple):
-    """On each cycle each unit's net input gets one of 2^16 `values`, or 0 if there are none.
+    """Noise for net inputs: on each cycle a unit gets one of 2^16 `values`, or 0 without any.
 
     `streams` (4, stream) holds the generators that pick them. `bits` and `drawn` are scratch.
     """
@@ -60,8 +60,8 @@ class Noise(NamedTuple):
     drawn: Singles
 
 
-def trials_at_rest(wiring: Wiring, count: int) -> Trials:
-    """No resting level is above 0, so nothing has been sent."""
+def trials_at_rest(wiring: Wiring, count: int) -> NoisyTrials:
+    """`count` trials at rest. No resting level is above 0, so nothing has been sent."""
     length, alphabet = wiring.starts[:, 1:].shape
     units = length * alphabet
     own = wiring.spellings + alphabet * np.arange(length)
@@ -69,7 +69,7 @@ def trials_at_rest(wiring: Wiring, count: int) -> Trials:
     shapes = ((units, count), (units + 1, count), (units, count), count, count, count)
     letters, *sent = (np.zeros(shape, dtype=np.float32) for shape in shapes)
     words = np.repeat(wiring.rest.astype(np.float32)[:, None], count, axis=1)
-    return Trials(words, letters, own.astype(np.uint32, order="C"), *sent)
+    return NoisyTrials(words, letters, own.astype(np.uint32, order="C"), *sent)
 
 
 def noise_of(values: Singles, trials: int, rng: np.random.Generator) -> Noise:
@@ -81,7 +81,10 @@ def noise_of(values: Singles, trials: int, rng: np.random.Generator) -> Noise:
 
 @compiled(_nrt=False)
 def step_streams(streams: Ints, bits: Ints) -> None:
-    """One number from each stream, by the generator that NumPy has as `SFC64`."""
+    """Fill `bits` with one number from each stream, by the generator that NumPy has as `SFC64`.
+
+    The rows of `streams` are that generator's three words of state, and its counter.
+    """
     first, second, third, counter = streams[0], streams[1], streams[2], streams[3]
     for i in range(len(bits)):
         a, b, c, count = first[i], second[i], third[i], counter[i]
@@ -105,7 +108,7 @@ def _noise_for(noise: Noise, unit: int) -> int:
 
 
 @compiled(_nrt=False, fastmath=_NO_NAN)
-def _update_letters(state: Trials, outside: Singles, noise: Noise) -> None:
+def _update_letters(state: NoisyTrials, outside: Singles, noise: Noise) -> None:
     inhibition = state.inhibition
     for trial in range(len(inhibition)):
         inhibition[trial], state.from_words[trial] = state.from_words[trial], _ZERO
@@ -122,7 +125,7 @@ def _update_letters(state: Trials, outside: Singles, noise: Noise) -> None:
 
 
 @compiled(_nrt=False, fastmath=_NO_NAN)
-def _update_words(wiring: Wiring, state: Trials, noise: Noise) -> None:
+def _update_words(wiring: Wiring, state: NoisyTrials, noise: Noise) -> None:
     up, inhibition, feedback = state.to_words, state.inhibition, np.float32(wiring.feedback)
     for word in range(len(state.words)):
         row, own, rest = state.words[word], state.own[word], np.float32(wiring.rest[word])
@@ -152,8 +155,8 @@ def _send(activations: Singles, weight: np.float32, net: Singles) -> None:
 
 
 @compiled(_nrt=False)
-def run(wiring: Wiring, state: Trials, outside: Singles, noise: Noise, cycles: int) -> None:
-    """So many cycles in place, with input to the letters from `outside`, in their shape."""
+def run(wiring: Wiring, state: NoisyTrials, outside: Singles, noise: Noise, cycles: int) -> None:
+    """Run `cycles` cycles in place, with input to the letters from `outside`, in their shape."""
     for _ in range(cycles):
         _update_letters(state, outside, noise)
         _update_words(wiring, state, noise)

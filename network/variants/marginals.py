@@ -10,7 +10,7 @@ from miasuite.support.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Marginals:
-    """log_words (word,) and log_letters (position, letter). Only exact ones know the evidence."""
+    """Log probabilities of words (word,) and letters (position, letter); the evidence if exact."""
 
     log_words: Floats
     log_letters: Floats

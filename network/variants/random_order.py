@@ -5,8 +5,7 @@ import numpy as np
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
 from miasuite.models.specification import Specification
-from miasuite.network.engine.runner import supports
-from miasuite.network.engine.schedule import Schedule
+from miasuite.network.engine.runner import Schedule, supports
 from miasuite.network.mia import first_letters
 from miasuite.network.sampling import run_schedule, run_trials
 from miasuite.network.weights import Network
@@ -35,8 +34,9 @@ def sample(
     cycles: int,
     threads: int | None = None,
 ) -> Draws:
-    """A cycle runs from one word update to the next, so it averages one update for each pool.
+    """The last states of `draws` trials in random order.
 
+    A cycle runs from one word update to the next, so it averages one update for each pool.
     While the word stands, only a letter pool's last update counts, and it has the law of step 6.
     So a cycle is the ordinary one, in which a pool that was not picked keeps its letter.
     """
@@ -55,7 +55,7 @@ def cycle_by_cycle(
     rng: np.random.Generator,
     threads: int | None = None,
 ) -> Draws:
-    """For any weights. An ordinary cycle offers letters, and picked pools take them."""
+    """Random order for any weights: a whole cycle offers letters, and picked pools take them."""
     bottom_up = network.bottom_up(display.values)
     parts = np.array_split(np.empty((draws, 0, 0)), 1 + draws * bottom_up.size // _BATCH)
     inputs = (np.broadcast_to(bottom_up, (len(part), *bottom_up.shape)) for part in parts)

@@ -18,6 +18,6 @@ def with_extreme_value_noise(
 def with_gaussian_noise(
     net: Floats, trials: int, rng: np.random.Generator, temperature: float = 1.0
 ) -> Ints:
-    """The same with Gaussian noise of equal variance, whose law is only near the softmax."""
+    """The winner of each trial under Gaussian noise of Gumbel's variance: nearly the softmax."""
     noise = rng.normal(0, temperature * EXTREME_VALUE_SD, (trials, len(net)))
     return np.asarray((net + noise).argmax(axis=1))

@@ -8,52 +8,63 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import betaincinv, chdtrc, chdtri, logit, ndtri
 
-from miasuite.comparison.settling.law import exact_settling
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws
-from miasuite.models.exact.word_posterior import posterior_of
 from miasuite.models.specification import Specification
 from miasuite.studies.claims.crossing import DEFAULT_BOUND, Crossing
-from miasuite.studies.claims.equivalence import (
-    UNDECIDED,
-    Equivalence,
-    contradicted,
-    equivalence_of,
-    plausible_log_odds,
-)
 from miasuite.studies.claims.methods import method_marginals
-from miasuite.support.arrays import Floats
+from miasuite.support.arrays import Bools, Floats
 from miasuite.support.errors import InputError
 from miasuite.support.progress import progress
 
-# A cell counts when each letter was drawn this often: below it, log odds are far from Gaussian.
+# A condition counts when each letter was drawn this often: below it, log odds are not Gaussian.
 LEAST_COUNT = 20
 SIGNIFICANCE = 0.001
 # An interaction under this, in a network that draws nothing, is rounding error.
 ROUNDING = 1e-9
 _BATCHES = 32
+WITHIN, BEYOND, UNDECIDED = "within", "beyond", "undecided"
+# The chance that the truth lies past one given end of an interval.
+_TAIL = 0.005
 
 # The log odds, their standard error, and the lowest and highest that the counts allow.
-_Cell = tuple[float, float, float, float]
+_Measured = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Equivalence:
+    """Whether an interaction is shown to lie within `bound`, beyond it, or neither: its `outcome`.
+
+    A test of significance rewards a noisy measurement with a pass. Here noise can only withhold
+    one. `lower` and `upper` hold the true interaction of the measured conditions 99 times in 100.
+    `unexplained` counts those that were not measured and that the additive fit does not account
+    for; any of them withholds `within`.
+    """
+
+    outcome: str
+    bound: float
+    lower: float | None = None
+    upper: float | None = None
+    unexplained: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Interaction:
-    """Arrays have shape (context, level), with NaN in a cell that could not be measured.
+    """How far log odds (context, level) are from additive. An unmeasured condition has NaN.
 
     log_odds: log p(A) / p(B), and `standard_error` its Monte Carlo error.
     interaction: the root mean square of what is left after the best additive fit.
     monte_carlo_error: the interaction that sampling alone is expected to leave.
     p_value: of the chi-square test of additivity; None without sampling.
-    additive: whether no interaction was detected; None when too few cells were measured to tell.
+    additive: whether no interaction was detected; None when too few conditions were measured.
     equivalence: whether the interaction is shown to be small.
     """
 
     log_odds: Floats
     standard_error: Floats
-    cells: int
+    conditions: int
     interaction: float | None
     monte_carlo_error: float | None
     p_value: float | None
@@ -71,13 +82,13 @@ def computed_interaction(
     """The interaction of the `method`, which gives probabilities and is run with `options`."""
     first, second = (specification.font.index[letter] for letter in crossing.letters)
 
-    def cell(display: Display) -> _Cell:
+    def condition(display: Display) -> _Measured:
         marginals = method_marginals(method, specification, display, **options)
         pool = marginals.log_letters[crossing.position]
         odds = pool[first] - pool[second]
         return odds, 0.0, odds, odds
 
-    return _over_cells(crossing, cell, bound)
+    return _over_conditions(crossing, condition, bound)
 
 
 def sampled_interaction(
@@ -89,14 +100,14 @@ def sampled_interaction(
     """The interaction of a network that gives draws. `draw` needs a random stream a display."""
     pair = [specification.font.index[letter] for letter in crossing.letters]
 
-    def cell(display: Display) -> _Cell:
+    def condition(display: Display) -> _Measured:
         draws = draw(display)
         measured = drawn_log_odds(draws, crossing.position, *pair)
         assert draws.letters is not None
         counts = (draws.letters[:, crossing.position, None] == pair).sum(axis=0)
         return *measured, *plausible_log_odds(*counts)
 
-    return _over_cells(crossing, cell, bound)
+    return _over_conditions(crossing, condition, bound)
 
 
 def drawn_log_odds(draws: Draws, position: int, first: int, second: int) -> tuple[float, float]:
@@ -121,30 +132,30 @@ def interaction_of(
     bound: float = DEFAULT_BOUND,
     ranges: Floats | None = None,
 ) -> Interaction:
-    """Fit log odds = f(context) + g(level) to the measured cells, and size up what is left.
+    """Fit log odds = f(context) + g(level) to the measured conditions, and size up what is left.
 
-    `ranges` (context, level, 2) holds the log odds that each cell's counts allow.
+    `ranges` (context, level, 2) holds the log odds that each condition's counts allow.
     """
     measured = np.isfinite(log_odds)
     contexts, levels = np.indices(log_odds.shape)
     whole = np.dstack([np.eye(len(log_odds))[contexts], np.eye(log_odds.shape[1])[levels]])
     design, values, errors = whole[measured], log_odds[measured], standard_error[measured]
-    cells = len(values)
-    freedom = cells - int(np.linalg.matrix_rank(design)) if cells else 0
+    conditions = len(values)
+    freedom = conditions - int(np.linalg.matrix_rank(design)) if conditions else 0
     if freedom == 0:
         unknown = Equivalence(UNDECIDED, bound)
-        return Interaction(log_odds, standard_error, cells, None, None, None, None, unknown)
+        return Interaction(log_odds, standard_error, conditions, None, None, None, None, unknown)
     fit = np.linalg.pinv(design, rcond=1e-10)
-    left_over = np.eye(cells) - design @ fit
+    left_over = np.eye(conditions) - design @ fit
     size = float(np.sqrt(np.mean((left_over @ values) ** 2)))
-    noise = (left_over * errors**2) @ left_over / cells
+    noise = (left_over * errors**2) @ left_over / conditions
 
     # A letter may be too rare to count just because of a huge interaction, so the fit must
-    # predict each missing cell, to within the most that the bound would leave to one cell.
+    # predict each missing condition, to within the most that the bound would leave to one.
     reach = whole[~measured] @ fit
     unexplained = ~np.isclose(reach @ design, whole[~measured], atol=1e-6).all(axis=1)
     if ranges is not None:
-        spread, room = np.sqrt(reach**2 @ errors**2), bound * np.sqrt(cells)
+        spread, room = np.sqrt(reach**2 @ errors**2), bound * np.sqrt(conditions)
         unexplained |= contradicted(reach @ values, spread, ranges[~measured], room)
     equivalence = equivalence_of(size, noise, bound, int(unexplained.sum()))
 
@@ -155,36 +166,47 @@ def interaction_of(
         additive = p_value >= SIGNIFICANCE
     chance = float(np.sqrt(noise.trace()))
     return Interaction(
-        log_odds, standard_error, cells, size, chance, p_value, additive, equivalence
+        log_odds, standard_error, conditions, size, chance, p_value, additive, equivalence
     )
 
 
-def cycles_for_crossing(
-    specification: Specification, crossing: Crossing, trials: int, max_cycles: int
-) -> int:
-    """Cycles after which so many trials cannot tell MIA from the posterior on any of the displays.
-
-    A KL of 0.05 / trials moves a chi-square statistic by 0.1 at most.
-    """
-    needed = 1
-    for display in (display for row in crossing.displays for display in row):
-        settling = exact_settling(posterior_of(specification, display))
-        if settling is None:
-            raise InputError("this model is too large to work out when it settles: give --cycles N")
-        cycles = settling.first_cycle_below(0.05 / trials, max_cycles)
-        if cycles is None:
-            raise InputError(
-                f"the network has not settled on {display.text} by cycle {max_cycles:,}: raise "
-                "--max-cycles, or give --cycles N to measure it unsettled"
-            )
-        needed = max(needed, cycles)
-    return needed
-
-
-def _over_cells(crossing: Crossing, cell: Callable[[Display], _Cell], bound: float) -> Interaction:
+def _over_conditions(
+    crossing: Crossing, condition: Callable[[Display], _Measured], bound: float
+) -> Interaction:
     table = np.empty((len(crossing.contexts), len(crossing.levels), 4))
     with progress("Stimulus × context", table[..., 0].size) as advance:
         for context, level in np.ndindex(table.shape[:2]):
-            table[context, level] = cell(crossing.displays[context][level])
+            table[context, level] = condition(crossing.displays[context][level])
             advance(1)
     return interaction_of(table[..., 0], table[..., 1], bound, table[..., 2:])
+
+
+def equivalence_of(size: float, noise: Floats, bound: float, unexplained: int) -> Equivalence:
+    """The interval for ‖θ‖, given `size` = ‖θ + ε‖ with ε Gaussian of the covariance `noise`.
+
+    Upper end: the length is at least its part along θ, which is ‖θ‖ plus one Gaussian. Lower end:
+    it is at most ‖θ‖ + ‖ε‖, and ‖ε‖² is near a scaled chi-square (Satterthwaite).
+    """
+    lower = upper = size
+    if noise.any():
+        variances = np.linalg.eigvalsh(noise)
+        scale = (variances**2).sum() / variances.sum()
+        lower = max(0.0, size - float(np.sqrt(scale * chdtri(variances.sum() / scale, _TAIL))))
+        upper = size - float(ndtri(_TAIL) * np.sqrt(variances.max()))
+    within = upper <= bound and not unexplained
+    outcome = BEYOND if lower > bound else WITHIN if within else UNDECIDED
+    return Equivalence(outcome, bound, lower, upper, unexplained)
+
+
+def plausible_log_odds(a: int, b: int) -> tuple[float, float]:
+    """The range of log odds that two counts allow, however small they are (Clopper-Pearson)."""
+    return (
+        float(logit(betaincinv(a, b + 1, _TAIL))) if a else -np.inf,
+        -float(logit(betaincinv(b, a + 1, _TAIL))) if b else np.inf,
+    )
+
+
+def contradicted(predicted: Floats, error: Floats, ranges: Floats, room: float) -> Bools:
+    """Which predictions (condition,) lie further than `room` and their `error` outside `ranges`."""
+    outside = np.maximum(ranges[:, 0] - predicted, predicted - ranges[:, 1])
+    return np.asarray(outside > room - ndtri(_TAIL) * error)

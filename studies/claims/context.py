@@ -1,7 +1,6 @@
 """Claims about what words do for letters: the word superiority effect, and its time course."""
 
 from collections import defaultdict
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +15,14 @@ from miasuite.network.weights import Network
 from miasuite.studies.claims import survey
 from miasuite.studies.claims.claim import (
     MCCLELLAND,
+    STANDARD_ERRORS,
     Chart,
     Claim,
+    ClaimTable,
     Series,
-    Table,
-    at_least,
-)
-from miasuite.studies.claims.setting import (
-    STANDARD_ERRORS,
     Setting,
+    at_least,
+    column_table,
     english,
     within_error,
 )
@@ -37,7 +35,7 @@ _TESTED = 3
 
 
 class Items(NamedTuple):
-    """`strings` by condition, each (item, position), and the `position`, `target` and `foil`."""
+    """Forced choices: `strings` (item, position) by condition, and what each item asks."""
 
     strings: dict[str, Ints]
     position: Ints
@@ -46,17 +44,15 @@ class Items(NamedTuple):
 
 
 def reicher_items(specification: Specification, count: int, rng: np.random.Generator) -> Items:
-    """Both choices make a word with the context, so knowing words gives no edge in guessing."""
+    """Items whose two choices both make a word, so knowing words gives no edge in guessing."""
     frames = defaultdict(list)
     for index, word in enumerate(specification.lexicon.words):
         for p in range(len(word)):
             frames[p, word[:p] + word[p + 1 :]].append(index)
     pairs = [(p, a, b) for (p, _), words in frames.items() for a in words for b in words if a != b]
     position, shown, other = rng.choice(pairs, count).T
-    words, is_target = (
-        specification.spellings[shown],
-        np.arange(specification.length) == position[:, None],
-    )
+    words = specification.spellings[shown]
+    is_target = np.arange(specification.length) == position[:, None]
     consonants = [
         i for i, letter in enumerate(specification.font.letters) if letter not in "AEIOUY"
     ]
@@ -70,11 +66,8 @@ def reicher_items(specification: Specification, count: int, rng: np.random.Gener
 
 def _accuracy(items: Items, values: Ints, setting: Setting, rng: np.random.Generator) -> Floats:
     """Forced-choice accuracy by item, for MIA and the posterior. Any third letter is a guess."""
-    specification, each, item = (
-        english(),
-        max(10, setting.trials // (10 * _ITEMS)),
-        np.arange(_ITEMS),
-    )
+    specification, item = english(), np.arange(_ITEMS)
+    each = max(10, setting.trials // (10 * _ITEMS))
     network = Network.from_specification(specification)
     _, letters = run_trials(network, values, each, _CYCLES, rng, threads=setting.threads).joint()
     seen = letters.reshape(_ITEMS, each, -1)[item, :, items.position]
@@ -86,10 +79,8 @@ def _accuracy(items: Items, values: Ints, setting: Setting, rng: np.random.Gener
 
 def word_superiority(setting: Setting) -> Claim:
     specification, rng = english(), setting.rng("word superiority")
-    items, matrix = (
-        reicher_items(specification, _ITEMS, rng),
-        specification.font.matrix.astype(np.int8),
-    )
+    items = reicher_items(specification, _ITEMS, rng)
+    matrix = specification.font.matrix.astype(np.int8)
     fog, scores = rng.random((_ITEMS, specification.length, matrix.shape[1])), {}
     for name, strings in items.strings.items():
         clear = np.where(strings[..., None] == UNOBSERVED, UNOBSERVED, matrix[strings])
@@ -101,6 +92,7 @@ def word_superiority(setting: Setting) -> Claim:
         what = f"with {_VISIBILITIES[_TESTED]:.0%} visible, a word's lead over a letter {name}"
         checks.append(at_least(what, lead.mean(), STANDARD_ERRORS * lead.std() / np.sqrt(_ITEMS)))
     means = {name: score.mean(axis=-1) for name, score in scores.items()}
+    of_mia = {name: mean[:, 0] for name, mean in means.items()}
     series = [
         Series(label, _VISIBILITIES, mean[:, model], style, colour=i)
         for i, (name, mean) in enumerate(means.items())
@@ -115,13 +107,7 @@ def word_superiority(setting: Setting) -> Claim:
         f"features hidden at random. MIA answers with the letter it holds after {_CYCLES} cycles, "
         f"and guesses if that is neither. The margins are {STANDARD_ERRORS} standard errors.",
         checks,
-        [
-            Table(
-                "MIA's accuracy.",
-                ["share of features visible", *means],
-                list(zip(_VISIBILITIES, *(m[:, 0] for m in means.values()), strict=True)),
-            )
-        ],
+        [column_table("MIA's accuracy.", {"share of features visible": _VISIBILITIES, **of_mia})],
         [
             Chart(
                 "Solid lines are MIA, and dashed ones the exact posterior.",
@@ -156,8 +142,8 @@ def time_course(setting: Setting) -> Claim:
             Series("", (0, 40), [exact] * 2, "dashed", colour=i),
         ]
         responses = [
-            m.letters[3, k] / m.letters[3, [k, r]].sum()
-            for m in islice(ia1981.responses(specification, display), 40)
+            m.letters[0, 3, k] / m.letters[0, 3, [k, r]].sum()
+            for m in ia1981.stage_responses(specification, [(display, 1)] * 40)
         ]
         old.append(Series(display.text, np.arange(1, 41), responses))
     before, once, after, exact_ones = np.array([row[1:] for row in rows]).T
@@ -186,7 +172,7 @@ def time_course(setting: Setting) -> Claim:
             ),
         ],
         [
-            Table(
+            ClaimTable(
                 "The share of trials that hold K.",
                 ["display", "at the start", "1 cycle", f"{cycles} cycles", "posterior"],
                 rows,

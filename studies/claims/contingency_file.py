@@ -39,7 +39,7 @@ _NEGATION = r"(?:[~¬∼] ?|no[tn]?[ _.-]?|un)"
 def read_contingency(
     source: Any, *, outcome: str | None = None, cues: Sequence[str] = (), sheet: str | None = None
 ) -> Contingency:
-    """`source` is a file, a DataFrame, or counts in the order a, b, c, d (also as "8,95,2,895")."""
+    """The table in a file or a DataFrame, or of counts a, b, c, d (also as "8,95,2,895")."""
     if isinstance(source, str | os.PathLike):
         text = os.fspath(source)
         if re.fullmatch(r"[\d.\s+-]*(,[\d.\se+-]*)+", text) and not Path(text).exists():
@@ -121,7 +121,7 @@ def _outcome_pair(table: Table, outcome: str | None, cues: list[str]) -> tuple[s
 def _outcomes_by_row(
     table: Table, outcome: str | None, cues: list[str]
 ) -> tuple[list[str], Floats]:
-    """A row is one trial, or as many as its count says. Returns the columns read, and counts."""
+    """The columns read, and each row's counts: one trial, or as many as its count says."""
     found = [c for c in map(table.find, _OUTCOMES) if c is not None and c not in cues]
     if outcome is None and not found:
         raise InputError(

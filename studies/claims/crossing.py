@@ -24,7 +24,7 @@ _ITEM = re.compile(r"\[[^\]]*\]|\{[^}]*\}|.", re.DOTALL)
 
 @dataclass(frozen=True)
 class Crossing:
-    """`displays[context][level]`. Two `letters` compete at `position`, which counts from 0.
+    """A design of `displays[context][level]`, where two `letters` compete at `position`, from 0.
 
     Level +k shows k of the features that tell them apart, as the first letter has them; level −k
     shows them as the second has them. The features that they share are always shown.
@@ -38,7 +38,7 @@ class Crossing:
 
 
 def cross(contexts: Sequence[Display], font: Font) -> Crossing:
-    """Every context has the same two letters in brackets at one position, as in `LEA[MN]`."""
+    """The crossing of contexts with two letters in brackets at one position, as in `LEA[MN]`."""
     texts = tuple(context.text for context in contexts)
     if not 2 <= len(set(texts)) == len(texts) <= MAX_CONTEXTS:
         example = " ".join(f"'{text}'" for text in DEFAULT_CONTEXTS)

@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from miasuite.models.contingency import Contingency
-from miasuite.network.perceptron import bayes, descent
-from miasuite.network.perceptron.online import train
-from miasuite.network.perceptron.unit import activity
-from miasuite.studies.claims.claim import Chart
+from miasuite.network.perceptron import bayes
+from miasuite.network.perceptron.analog import activity, check_learnable, descend, train
+from miasuite.studies.claims.claim import Chart, Series, bar_chart
 from miasuite.studies.claims.small_models import contingency_posterior
 from miasuite.support.arrays import Floats
 from miasuite.support.output import Headed, plain
@@ -21,7 +20,7 @@ from miasuite.support.progress import notice
 
 @dataclass(frozen=True, eq=False)
 class SideBySide:
-    """P(H | pattern), shape (pattern,). The first two are NaN for a pattern that was never seen."""
+    """P(H | pattern) four ways, shape (pattern,). The first two are NaN for an unseen pattern."""
 
     full_bayes: Floats
     pymc: Floats
@@ -46,6 +45,8 @@ def r_squared(responses: Floats, probabilities: Floats) -> float | None:
     return float(np.corrcoef(responses[seen], probabilities[seen])[0, 1] ** 2)
 
 
+# Patterns past this many go into a scatter plot, not into bars.
+_MOST_BARS = 8
 _ANSWERS = {
     "full_bayes": "full Bayes",
     "pymc": "PyMC",
@@ -56,8 +57,9 @@ _ANSWERS = {
 
 @dataclass(frozen=True)
 class Perceptron(Headed, Plotted):
-    """`trained` and `closed_form` (naive Bayes) each hold `weights`, by cue, and `bias`.
+    """A logistic unit trained on a contingency table, beside Bayes' rule.
 
+    `trained` and `closed_form` (naive Bayes) each hold `weights`, by cue, and `bias`.
     `patterns` has a row for each pattern of cues, with P(outcome | pattern) four ways. `r_squared`
     is between the unit's responses and full Bayes. `converged` is None unless training is batch.
     """
@@ -73,7 +75,7 @@ class Perceptron(Headed, Plotted):
     warnings: list[str] = field(repr=False)
     patterns: list[dict[str, Any]] = field(repr=False)
     provenance: dict[str, Any] = field(repr=False)
-    _charts: dict[str, Chart] = field(default_factory=dict, repr=False, compare=False)
+    _charts: dict[str, Chart] = field(repr=False, compare=False)
 
     def to_frame(self) -> Any:
         """One row a pattern."""
@@ -103,6 +105,29 @@ class Perceptron(Headed, Plotted):
 def _weights(table: Contingency, weights: Floats) -> dict[str, Any]:
     *by_cue, bias = weights.tolist()
     return {"weights": dict(zip(table.cues, by_cue, strict=True)), "bias": bias}
+
+
+def cues_chart(table: Contingency, answers: SideBySide, caption: str) -> Chart:
+    y_label = f"P({table.outcome} | cues)"
+    estimates = {"naive Bayes": answers.naive_bayes, "perceptron": answers.perceptron}
+    if len(table.patterns) > _MOST_BARS:
+        series = [Series(name, answers.full_bayes, y, "dots") for name, y in estimates.items()]
+        diagonal = Series("equal", (0, 1), (0, 1), "dashed")
+        return Chart(caption, "full Bayes", y_label, [diagonal, *series])
+    labels = [table.label(pattern) for pattern in table.patterns]
+    columns = {"full Bayes": answers.full_bayes, **estimates}
+    return bar_chart(caption, "", y_label, labels, columns)
+
+
+def weights_chart(
+    table: Contingency, steps: Sequence[int], path: Floats, closed_form: Floats, unit: str
+) -> Chart:
+    series = []
+    for i, name in enumerate([*(f"w, {cue}" for cue in table.cues), "θ"]):
+        series.append(Series(name, steps, path[:, i], colour=i))
+        series.append(Series("", (0, steps[-1]), [closed_form[i]] * 2, "dashed", colour=i))
+    caption = "The weights during training. Dashed lines are the closed-form (naive Bayes) weights."
+    return Chart(caption, unit, "weight", series)
 
 
 def _patterns(table: Contingency, answers: SideBySide) -> list[dict[str, Any]]:
@@ -145,17 +170,6 @@ def _warnings(table: Contingency, smoothing: float, converged: bool | None) -> l
     return warnings
 
 
-class History(NamedTuple):
-    """How training went: `path` holds the weights after each of `steps`, counted in `unit`."""
-
-    table: Contingency
-    answers: SideBySide
-    steps: Sequence[int]
-    path: Floats
-    closed_form: Floats
-    unit: str
-
-
 def train_beside_bayes(
     read: Contingency,
     smoothing: float,
@@ -163,19 +177,24 @@ def train_beside_bayes(
     schedule: Mapping[str, float],
     rng: np.random.Generator,
     record: dict[str, Any],
-) -> tuple[Perceptron, History]:
-    """`schedule` holds the trials and the learning rate, and is empty for batch training."""
+) -> Perceptron:
+    """Train a unit on a table. `schedule` has the trials and rate, or is empty for a batch."""
     table = read.smoothed(smoothing)
     if schedule:
-        descent.check_learnable(table)
+        check_learnable(table)
         count, rate = schedule.values()
         steps, path = train(table, int(count), rate, rng, operant=training == "operant")
         converged = None
     else:
-        steps, path, converged = descent.descend(table)
+        steps, path, converged = descend(table)
 
     answers, closed_form = side_by_side(table, path[-1]), bayes.naive_weights(table)
     unit = "trials" if schedule else "epochs"
+    caption = "The probability of the outcome for each pattern of cues."
+    charts = {
+        "probabilities": cues_chart(table, answers, caption),
+        "weights": weights_chart(table, steps, path, closed_form, unit),
+    }
     result = Perceptron(
         table.name,
         table.outcome,
@@ -188,7 +207,8 @@ def train_beside_bayes(
         _warnings(read, smoothing, converged),
         _patterns(read, answers),
         record,
+        charts,
     )
     for warning in result.warnings:
         notice(warning)
-    return result, History(table, answers, steps, path, closed_form, unit)
+    return result

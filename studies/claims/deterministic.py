@@ -1,4 +1,4 @@
-"""Claims about the deterministic networks: two that are exact, and two that are not."""
+"""Claims about the deterministic networks: two that are exact, and three that are not."""
 
 from itertools import islice
 
@@ -13,22 +13,21 @@ from miasuite.network.variants import ia1981
 from miasuite.network.variants.catalogue import REFERENCE
 from miasuite.studies.claims import survey
 from miasuite.studies.claims.claim import (
+    DISTORTION,
+    EXACT,
     MCCLELLAND,
     Chart,
     Claim,
+    ClaimTable,
     Series,
-    Table,
+    Setting,
     at_least,
     at_most,
+    bar_chart,
+    english,
 )
 from miasuite.studies.claims.crossing import DEFAULT_BOUND
 from miasuite.studies.claims.methods import method_marginals
-from miasuite.studies.claims.setting import (
-    DISTORTION,
-    EXACT,
-    Setting,
-    english,
-)
 
 _PROCEDURES = ("unidirectional", "pearl")
 _DISPLAYS_EACH = 10
@@ -76,7 +75,11 @@ def exact_procedures(setting: Setting) -> Claim:
             at_most(f"the largest difference for {name}", np.max([r[3 + i] for r in rows]), EXACT)
             for i, name in enumerate(_PROCEDURES)
         ],
-        [Table("The largest difference from PyMC.", ["length", "words", "T", *_PROCEDURES], rows)],
+        [
+            ClaimTable(
+                "The largest difference from PyMC.", ["length", "words", "T", *_PROCEDURES], rows
+            )
+        ],
         [
             Chart(
                 "The likeliest first letter of each display; the procedures take turns.",
@@ -133,7 +136,11 @@ def double_counting(_: Setting) -> Claim:
             ),
             at_most("the largest error with it", float(abs(pearl - exact).max()), EXACT),
         ],
-        [Table(f"p({letter}) in the last position.", [f"features for {letter}", *found], rows)],
+        [
+            ClaimTable(
+                f"p({letter}) in the last position.", [f"features for {letter}", *found], rows
+            )
+        ],
         [
             Chart(
                 "Without the division the network is too sure of itself.",
@@ -142,6 +149,60 @@ def double_counting(_: Setting) -> Claim:
                 series,
             )
         ],
+    )
+
+
+def continuous_one_way(_: Setting) -> Claim:
+    """Whether softmax activations, sent one way through MIA's weights, give the marginals."""
+    specification, gaps, worst = english(), [], []
+    texts = (*survey.DISPLAYS, "WOR[RK]", "_OO[RK]")
+    for display in map(specification.display, texts):
+        exact, literal, mended = (
+            method_marginals(name, specification, display)
+            for name in (REFERENCE, "continuous", "unidirectional")
+        )
+        gaps.append(
+            [
+                total_variation(getattr(found, pool), getattr(exact, pool))
+                for found in (literal, mended)
+                for pool in ("words", "letters")
+            ]
+        )
+        p, letter = np.unravel_index(
+            abs(literal.letters - exact.letters).argmax(), exact.letters.shape
+        )
+        unit = f"{specification.font.letters[letter]} at {p + 1}"
+        worst.append([display.text, unit, exact.letters[p, letter], literal.letters[p, letter]])
+    columns = np.array(gaps).T
+    caption = "The network as written. An exact one would leave no bars."
+    bars = {"words": columns[0], "worst letters": columns[1]}
+    return Claim(
+        "Continuous activations, sent one way, are exact",
+        f"{MCCLELLAND}, on what was wrong with the original model",
+        "Keep MIA's weights, let the activations be the softmax's continuous values, and let them "
+        "flow one way as in Figure 7A. They should then be exactly the probabilities, because the "
+        "softmax undoes the logs in the net inputs.",
+        "We built that network. Its net input is Σ a·log p, a mean of logs, where Eq. 8 needs "
+        "log Σ a·p, the log of a mean. The two agree when the sending pool has just one unit on, "
+        "as the feature pools have, and as every pool has in MIA. So the text needs one more "
+        "change: each pool must send log Σ a·p, as our unidirectional method does.",
+        [
+            at_most(f"the largest total variation over {pool}", float(column.max()), EXACT)
+            for pool, column in zip(("words", "letters"), columns, strict=False)
+        ],
+        [
+            ClaimTable(
+                "The letter that is furthest from its posterior.",
+                ["display", "letter", "posterior", "activation"],
+                worst,
+            ),
+            ClaimTable(
+                "Total variation from PyMC: as written, and with log Σ a·p.",
+                ["display", "words", "letters", "words, changed", "letters, changed"],
+                [[text, *row] for text, row in zip(texts, gaps, strict=True)],
+            ),
+        ],
+        [bar_chart(caption, "", "total variation", texts, bars)],
     )
 
 
@@ -180,7 +241,7 @@ def original_model(setting: Setting) -> Claim:
             ),
         ],
         [
-            Table(
+            ClaimTable(
                 "The last position.",
                 ["letter", "posterior", "1981 response"],
                 [[c, exact[index[c]], given[index[c]]] for c in "KRD"],

@@ -13,16 +13,16 @@ from miasuite.network.variants.catalogue import METHODS
 from miasuite.network.weights import Network
 from miasuite.studies.claims.claim import (
     MCCLELLAND,
+    STANDARD_ERRORS,
     Chart,
     Claim,
+    ClaimTable,
     Series,
-    Table,
+    Setting,
     at_least,
     at_most,
-)
-from miasuite.studies.claims.setting import (
-    STANDARD_ERRORS,
-    Setting,
+    bar_chart,
+    column_table,
     shares,
     within_error,
 )
@@ -79,19 +79,19 @@ def joint_against_marginals(setting: Setting) -> Claim:
             ),
         ],
         [
-            Table(
+            ClaimTable(
                 "The share of draws.",
                 ["sampler", *specification.words, "letters spell the word"],
                 [[name, *words[name], agreement[name][-1]] for name in draws],
             )
         ],
         [
-            Chart(
+            bar_chart(
                 "The marginals are the same. What differs is how word and letters go together.",
                 "letters that are the word's own",
                 "share of draws",
-                [Series(name, list("0123"), y) for name, y in agreement.items()],
-                bars=True,
+                list("0123"),
+                agreement,
             )
         ],
     )
@@ -118,13 +118,8 @@ def _errors(lexicon: str, setting: Setting) -> dict[str, Floats]:
 
 
 def restarts_against_one_chain(setting: Setting) -> Claim:
-    found = dict(
-        zip(
-            ("equal counts", "counts 4:3:2:1"),
-            (_errors(name, setting) for name in FIGURE_8),
-            strict=True,
-        )
-    )
+    lexicons = zip(("equal counts", "counts 4:3:2:1"), FIGURE_8, strict=True)
+    found = {counts: _errors(name, setting) for counts, name in lexicons}
     columns = {
         f"{way}, {counts}": y.mean(axis=0)
         for counts, errors in found.items()
@@ -149,10 +144,9 @@ def restarts_against_one_chain(setting: Setting) -> Claim:
             for i in (0, -1)
         ],
         [
-            Table(
+            column_table(
                 f"Total variation from the posterior over words, averaged over {_REPEATS} runs.",
-                ["cycles", *columns],
-                list(zip(_BUDGETS.tolist(), *columns.values(), strict=True)),
+                {"cycles": _BUDGETS.tolist(), **columns},
             )
         ],
         [

@@ -13,24 +13,22 @@ from miasuite.models.specification import Specification
 from miasuite.network.variants import boltzmann
 from miasuite.network.variants.boltzmann_weights import Machine, goodness, machine_of
 from miasuite.studies.claims.claim import (
+    EXACT,
     MCCLELLAND,
     Chart,
-    Check,
     Claim,
+    ClaimCheck,
+    ClaimTable,
     Series,
-    Table,
-    at_most,
-)
-from miasuite.studies.claims.setting import (
-    EXACT,
     Setting,
+    at_most,
 )
 from miasuite.support.arrays import Floats, Ints
 
 _CYCLES = 25
 
 
-class Census(NamedTuple):
+class ValidStates(NamedTuple):
     """The valid states with their log probabilities, and the probability of the all-off state."""
 
     words: Ints
@@ -47,7 +45,7 @@ def small_model() -> Specification:
     return Specification(lexicon, font=font, letter_reliability=0.8, feature_reliability=0.8)
 
 
-def census(machine: Machine) -> Census:
+def valid_states(machine: Machine) -> ValidStates:
     """Enumerate all 2^units states, each with probability ∝ exp(G / T)."""
     length, alphabet, count = machine.letter_word.shape
     units = count + length * alphabet
@@ -55,7 +53,7 @@ def census(machine: Machine) -> Census:
     words, letters = on[:, :count], on[:, count:].reshape(-1, length, alphabet)
     log_p = log_softmax(goodness(machine, words, letters))
     valid = (words.sum(axis=1) == 1) & (letters.sum(axis=2) == 1).all(axis=1)
-    return Census(
+    return ValidStates(
         words[valid].argmax(axis=1),
         letters[valid].argmax(axis=2),
         log_p[valid],
@@ -68,7 +66,7 @@ def boltzmann_ratios(setting: Setting) -> Claim:
     display = specification.display("{1?}{?1}")
     target, rows = posterior_of(specification, display), []
     for constant in (0.0, 2.0, 4.0, 8.0):
-        found = census(machine_of(specification, display, np.full(3, constant)))
+        found = valid_states(machine_of(specification, display, np.full(3, constant)))
         exact = target.log_probability(found.words, found.letters)
         valid = float(np.exp(found.log_probability).sum())
         rows.append([constant, found.all_off, valid, float(np.ptp(found.log_probability - exact))])
@@ -99,7 +97,7 @@ def boltzmann_ratios(setting: Setting) -> Claim:
                 max(row[3] for row in rows),
                 EXACT,
             ),
-            Check(
+            ClaimCheck(
                 f"by sampling, it matches: KL's 99% upper bound is under {setting.tolerance:.3g}, "
                 "the chains mixed and no guard objects",
                 judged.kl.upper,
@@ -108,7 +106,7 @@ def boltzmann_ratios(setting: Setting) -> Claim:
             ),
         ],
         [
-            Table(
+            ClaimTable(
                 "The constant decides how often the state is valid, and leaves the ratios alone.",
                 ["constant", "p(all off)", "p(valid)", "error in log ratios"],
                 rows,

@@ -13,7 +13,18 @@ from miasuite.models.display import UNOBSERVED
 from miasuite.network.sampling import stage_ends
 from miasuite.network.variants.ia1981 import stage_responses
 from miasuite.network.weights import Network
-from miasuite.studies.claims.claim import Chart, Check, Claim, Series, Table, at_least, at_most
+from miasuite.studies.claims.claim import (
+    STANDARD_ERRORS,
+    Chart,
+    Claim,
+    ClaimCheck,
+    ClaimTable,
+    Series,
+    Setting,
+    at_least,
+    at_most,
+    english,
+)
 from miasuite.studies.claims.reicher import (
     FEW,
     LETTER,
@@ -21,11 +32,10 @@ from miasuite.studies.claims.reicher import (
     NONWORD,
     PSEUDOWORD,
     WORD,
-    Pair,
+    LetterPair,
     constraint_pairs,
     reicher_pairs,
 )
-from miasuite.studies.claims.setting import STANDARD_ERRORS, Setting, english
 from miasuite.studies.design.items import forced_choice
 from miasuite.support.arrays import Floats, Ints
 
@@ -77,7 +87,7 @@ OBSERVERS = {"MIA": Observer(_mia, 3, 0.4), "the 1981 model": Observer(_ia1981, 
 
 
 def _accuracy(
-    name: str, pairs: Sequence[Pair], condition: str, setting: Setting, early: bool = False
+    name: str, pairs: Sequence[LetterPair], condition: str, setting: Setting, early: bool = False
 ) -> Floats:
     """Forced-choice accuracy as the mask comes and after each of its cycles, shape (cycle, pair).
 
@@ -108,27 +118,27 @@ def _accuracy(
 
 
 def _margin(gaps: Floats, contexts: Sequence[str]) -> float:
-    """Pairs that share one of `contexts` count as one unit. With none given, each is its own."""
+    """The margin of error of the mean gap. Pairs that share one of `contexts` count as one."""
     units = np.unique(contexts, return_inverse=True)[1] if contexts else np.arange(len(gaps))
     sums = np.bincount(units, gaps - gaps.mean())
     return float(STANDARD_ERRORS * sums.std(ddof=1) * np.sqrt(len(sums)) / len(gaps))
 
 
-def _leads(what: str, better: Floats, worse: Floats, contexts: Sequence[str] = ()) -> Check:
+def _leads(what: str, better: Floats, worse: Floats, contexts: Sequence[str] = ()) -> ClaimCheck:
     gaps = better[_READ_AT] - worse[_READ_AT]
     mean, margin = float(gaps.mean()), _margin(gaps, contexts)
     check = at_least(what, mean, max(margin, _LEAST_LEAD))
     return replace(check, decided=check.holds or mean + margin < _LEAST_LEAD)
 
 
-def _level(what: str, gaps: Floats, bound: float, contexts: Sequence[str] = ()) -> Check:
+def _level(what: str, gaps: Floats, bound: float, contexts: Sequence[str] = ()) -> ClaimCheck:
     """Whether the mean of `gaps` is surely under `bound`, surely over it, or neither."""
     mean, margin = float(gaps.mean()), _margin(gaps, contexts)
     check = at_most(f"{what} ({mean:.2g}), plus its margin,", mean + margin, bound)
     return replace(check, decided=check.holds or bool(mean - margin > bound))
 
 
-def _method(pairs: Sequence[Pair], design: str) -> str:
+def _method(pairs: Sequence[LetterPair], design: str) -> str:
     mia, old = OBSERVERS.values()
     return (
         f"We simulated forced choices within {len(pairs)} pairs of letters, {design}. Each letter "
@@ -140,14 +150,14 @@ def _method(pairs: Sequence[Pair], design: str) -> str:
     )
 
 
-def _shown(scores: dict[str, dict[str, Floats]]) -> tuple[list[Table], list[Chart]]:
+def _shown(scores: dict[str, dict[str, Floats]]) -> tuple[list[ClaimTable], list[Chart]]:
     """The mean accuracy of each network and condition, through the mask."""
     cycles = list(range(_MASK_CYCLES + 1))
     means = {
         name: {condition: score.mean(axis=1) for condition, score in conditions.items()}
         for name, conditions in scores.items()
     }
-    table = Table(
+    table = ClaimTable(
         "Accuracy as the mask comes, and after each of its cycles. Chance is 0.5.",
         ["network", "condition", "at its onset", *(f"cycle {cycle}" for cycle in cycles[1:])],
         [[name, key, *mean.tolist()] for name in means for key, mean in means[name].items()],
@@ -165,7 +175,7 @@ def _shown(scores: dict[str, dict[str, Floats]]) -> tuple[list[Table], list[Char
     return [table], charts
 
 
-def _pairs(setting: Setting) -> list[Pair]:
+def _pairs(setting: Setting) -> list[LetterPair]:
     return reicher_pairs(english().lexicon, _PAIRS_A_POSITION, setting.rng("masks", "items"))
 
 

@@ -40,7 +40,7 @@ def method_marginals(
 
 @dataclass(frozen=True)
 class PosteriorMarginals(Headed, Plotted):
-    """`words` holds every word's probability, likeliest first; `letters` a mapping a position.
+    """The probability of all `words`, likeliest first, and of the `letters` at each position.
 
     `log_evidence` is None for a network that is not exact. `latents` has the same for each element
     of a user's model's other unknowns.

@@ -1,33 +1,38 @@
-"""Claims about the analog perceptron: Bayes' rule, probability matching and naive Bayes."""
+"""Dawson's claims: Bayes' rule, probability matching, naive Bayes, the step unit, the marbles."""
 
 import numpy as np
 
 from miasuite.models.contingency import Contingency, all_patterns
-from miasuite.network.perceptron import bayes, online
-from miasuite.network.perceptron.descent import descend
-from miasuite.network.perceptron.unit import activity
-from miasuite.studies.claims.charts import cues_chart, weights_chart
+from miasuite.network.perceptron import bayes, step
+from miasuite.network.perceptron.analog import activity, descend, train
+from miasuite.network.variants import bayes_units
+from miasuite.studies.claims import units
 from miasuite.studies.claims.claim import (
     DAWSON,
-    Chart,
-    Claim,
-    Series,
-    Table,
-    at_least,
-    at_most,
-)
-from miasuite.studies.claims.cues import side_by_side
-from miasuite.studies.claims.setting import (
     DISTORTION,
     EXACT,
+    Chart,
+    Claim,
+    ClaimTable,
+    Series,
     Setting,
+    at_least,
+    at_most,
+    bar_chart,
+    column_table,
+    within_error,
 )
-from miasuite.support.arrays import Floats
+from miasuite.studies.claims.cues import cues_chart, side_by_side, weights_chart
+from miasuite.support.arrays import Bools, Floats
 
 # How near an answer must be after batch training, and after training trial by trial.
 TRAINED, MATCHED = 1e-6, 0.02
 REWARDS = np.array([0.2, 0.4, 0.6, 0.8])
 _PERCEPTRONS, _TRIALS, _RATE = 10, 40_000, 0.01
+# The convergence theorem allows a step unit 51 errors here, and an epoch without one is the end.
+_STEP_EPOCHS, _STEP_TRIALS = 60, 4_000
+# The share of white marbles in the slides' bag, and in a rival of our own.
+_WHITE, _DRAWS = np.array([0.25, 0.75]), 5
 
 
 def posterior_perceptron(_: Setting) -> Claim:
@@ -67,7 +72,11 @@ def posterior_perceptron(_: Setting) -> Claim:
                 EXACT,
             ),
         ],
-        [Table("H is cancer, and E a positive mammogram.", ["quantity", *columns, "PyMC"], rows)],
+        [
+            ClaimTable(
+                "H is cancer, and E a positive mammogram.", ["quantity", *columns, "PyMC"], rows
+            )
+        ],
         [weights_chart(table, epochs, path, closed_form, "epochs")],
     )
 
@@ -77,7 +86,7 @@ def _learning_curves(operant: bool, rng: np.random.Generator) -> tuple[list[int]
     stimuli, patterns = np.eye(len(REWARDS), dtype=bool), all_patterns(len(REWARDS))
     is_stimulus = (patterns[:, None] == stimuli).all(axis=-1)
     table = Contingency(tuple("ABCD"), is_stimulus @ np.column_stack([REWARDS, 1 - REWARDS]))
-    runs = [online.train(table, _TRIALS, _RATE, rng, operant=operant) for _ in range(_PERCEPTRONS)]
+    runs = [train(table, _TRIALS, _RATE, rng, operant=operant) for _ in range(_PERCEPTRONS)]
     responses = [[activity(weights, stimuli) for weights in path] for _, path in runs]
     return runs[0][0], np.mean(responses, axis=0)
 
@@ -103,10 +112,8 @@ def probability_matching(setting: Setting) -> Claim:
             for name, y in final.items()
         ],
         [
-            Table(
-                "Mean activity over the second half of training.",
-                ["p(reward)", *final],
-                list(zip(REWARDS, *final.values(), strict=True)),
+            column_table(
+                "Mean activity over the second half of training.", {"p(reward)": REWARDS, **final}
             )
         ],
         [
@@ -172,7 +179,7 @@ def naive_bayes(_: Setting) -> Claim:
             ),
         ],
         [
-            Table(
+            ClaimTable(
                 "P(H | pattern). ~ marks an absent cue.",
                 ["cues", "pattern", "full Bayes", "PyMC", "naive Bayes", "perceptron"],
                 [
@@ -185,5 +192,130 @@ def naive_bayes(_: Setting) -> Claim:
         [
             cues_chart(tables[name], answers, f"Conditionally {name} cues.")
             for name, answers in found.items()
+        ],
+    )
+
+
+def _learns(truth: Bools) -> bool:
+    patterns = all_patterns(2)
+    weights = step.train(np.tile(patterns, (_STEP_EPOCHS, 1)), np.tile(truth, _STEP_EPOCHS))[-1]
+    return bool((step.activity(weights, patterns) == truth).all())
+
+
+def step_perceptron(setting: Setting) -> Claim:
+    """Whether a step unit learns just what a threshold can compute, and holds no probability."""
+    functions = all_patterns(4)
+    # Only XOR and its negation pit one diagonal of the truth table against the other.
+    both, x, y, neither = functions.T
+    crossed = (both == neither) & (x == y) & (both != x)
+    learned = np.array([_learns(truth) for truth in functions])
+
+    rng, stimuli = setting.rng("step"), np.eye(len(REWARDS), dtype=bool)
+    shown = rng.integers(len(REWARDS), size=_STEP_TRIALS)
+    path = step.train(stimuli[shown], rng.random(_STEP_TRIALS) < REWARDS[shown])
+    late = np.array([step.activity(weights, stimuli) for weights in path[_STEP_TRIALS // 2 :]])
+    columns = {"p(reward)": REWARDS, "last activity": late[-1], "mean activity": late.mean(axis=0)}
+    return Claim(
+        "A step unit learns logic, and not probabilities",
+        f"{DAWSON}, on the digital perceptron",
+        "The traditional perceptron has a step for its activation, and is a McCulloch-Pitts neuron "
+        "that can be trained. It takes an analog activation to match a probability of reward.",
+        f"We trained one by Rosenblatt's rule on each of the {len(functions)} logical functions of "
+        f"two cues, {(~crossed).sum()} of which a threshold can compute. Another had "
+        f"{_STEP_TRIALS:,} simulated trials of four stimuli that are rewarded only some of the "
+        "time.",
+        [
+            at_least(
+                "the number of threshold functions learned",
+                int(learned[~crossed].sum()),
+                (~crossed).sum(),
+            ),
+            at_most("the number of others learned", int(learned[crossed].sum()), 0),
+            at_least(
+                "under partial reward, the activity's mean miss from the probability",
+                float(abs(late - REWARDS).mean()),
+                5 * MATCHED,
+            ),
+        ],
+        [column_table("The mean is over the second half of training.", columns)],
+        [
+            bar_chart(
+                "At any moment the unit is on or off. It never settles, and only its mean over "
+                "trials follows the reward.",
+                "stimulus",
+                "activity",
+                list("ABCD"),
+                columns,
+            )
+        ],
+    )
+
+
+def _drawn(colours: str) -> units.WorkedExample:
+    present = np.tile(_WHITE[:, None], _DRAWS)
+    return units.WorkedExample(colours, present, [c == "W" for c in colours])
+
+
+def bags_of_marbles(setting: Setting) -> Claim:
+    """Whether units answer the slides' a priori question and their a posteriori one."""
+    forward, backward = _drawn("WWBBB"), _drawn("WWWBB")
+    _, likelihood, given = forward.for_units
+    chance = float(np.exp(bayes_units.net_input(np.ones(2), likelihood, given)[0]))
+    simulated = setting.rng("marbles").random((setting.trials, _DRAWS)) < _WHITE[0]
+    share = float((simulated == forward.seen).all(axis=1).mean())
+
+    patterns = all_patterns(_DRAWS)
+    counts = np.where(patterns[..., None], _WHITE, 1 - _WHITE).prod(axis=1)
+    weights = descend(Contingency(tuple("12345"), counts)).path[-1]
+    ways = {name: p for name, p in units.answers(backward).items() if p is not None}
+    trained, exact = float(activity(weights, np.array([backward.seen]))[0]), ways["PyMC"]
+    whites = np.arange(_DRAWS + 1)
+    sequences = np.arange(_DRAWS) < whites[:, None]
+    formula = [
+        bayes_units.bayes_formula(*backward._replace(seen=row).for_units)[0]
+        for row in sequences.tolist()
+    ]
+    return Claim(
+        "From a bag to its marbles, and back",
+        f"{DAWSON}, on a priori and a posteriori probability",
+        "Knowing that a bag is 25% white, one can say how likely the draws WWBBB are. The inverse "
+        "problem is to say, from the draws WWWBB, how likely it is that they came from that bag. "
+        "That takes rival hypotheses, and Bayes' rule.",
+        "The slides give no answers and no rival, so we added a bag that is 75% white and as "
+        f"likely. We drew {setting.trials:,} simulated handfuls for the first question. For the "
+        "second we also trained a perceptron, with each of the five draws as a cue.",
+        [
+            within_error("the simulated draws' miss from e^net", share, chance, setting.trials),
+            at_most(
+                "the largest difference between PyMC, formula and units",
+                float(np.ptp(list(ways.values()))),
+                EXACT,
+            ),
+            at_most("the trained perceptron's miss from PyMC", abs(trained - exact), TRAINED),
+        ],
+        [
+            ClaimTable(
+                "The bag is the one that is 25% white.",
+                ["question", "way", "answer"],
+                [
+                    ["p(WWBBB | bag)", "e^net, with no bias", f"{chance:.6f}"],
+                    ["p(WWBBB | bag)", "simulated", f"{share:.6f}"],
+                    *(
+                        ["p(bag | WWWBB)", name, f"{p:.6f}"]
+                        for name, p in {**ways, "trained perceptron": trained}.items()
+                    ),
+                ],
+            )
+        ],
+        [
+            Chart(
+                "Each white marble in place of a black one divides the odds by nine.",
+                "white marbles among five",
+                "p(the 25% bag)",
+                [
+                    Series("Bayes' formula", whites, formula),
+                    Series("perceptron", whites, activity(weights, sequences), "dots"),
+                ],
+            )
         ],
     )

@@ -20,7 +20,7 @@ _VOWELS, _CONSONANTS = "AEIOU", "BCDFGHJKLMNPRSTVWZ"
 FEW, MANY = 3, 8
 
 
-class Pair(NamedTuple):
+class LetterPair(NamedTuple):
     """Two `letters` for one `position`, from 0, and by condition a context with `_` there."""
 
     position: int
@@ -34,7 +34,7 @@ class Pair(NamedTuple):
 
 def reicher_pairs(
     lexicon: Lexicon, each: int, rng: np.random.Generator, others: Collection[str] = ()
-) -> list[Pair]:
+) -> list[LetterPair]:
     """Up to `each` pairs a position, in a word, a pseudoword, a non-word and alone.
 
     A pseudoword changes one letter of the context, a vowel for a vowel or a consonant for a
@@ -44,7 +44,7 @@ def reicher_pairs(
     """
     legal = {pair for word in lexicon.words for pair in enumerate(pairwise(word))}
     known, used = {*lexicon.words, *others}, set[str]()
-    frames, found = list(_frames(lexicon).items()), defaultdict[int, list[Pair]](list)
+    frames, found = list(_frames(lexicon).items()), defaultdict[int, list[LetterPair]](list)
 
     def illegal(context: str, position: int, letters: tuple[str, str]) -> list[int] | None:
         strings = [_put(context, position, letter) for letter in letters]
@@ -69,12 +69,12 @@ def reicher_pairs(
                 NONWORD: max(mixed, key=mixed.__getitem__),
                 LETTER: "_" * len(frame),
             }
-            found[position].append(Pair(position, letters, contexts))
+            found[position].append(LetterPair(position, letters, contexts))
             used.update(_put(frame, position, letter) for letter in letters)
     return [pair for position in sorted(found) for pair in found[position]]
 
 
-def constraint_pairs(lexicon: Lexicon) -> list[Pair]:
+def constraint_pairs(lexicon: Lexicon) -> list[LetterPair]:
     """The same two letters at the same position, in a `high` and a `low` constraint, and alone.
 
     Of the contexts that fit, the two are taken whose words are nearest in log frequency.
@@ -100,7 +100,7 @@ def constraint_pairs(lexicon: Lexicon) -> list[Pair]:
         if gaps:
             _, high, low = min(gaps)
             shown = {"high": high, "low": low, LETTER: "_" * lexicon.length}
-            pairs.append(Pair(position, letters, shown))
+            pairs.append(LetterPair(position, letters, shown))
     return pairs
 
 

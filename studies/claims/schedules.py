@@ -1,31 +1,29 @@
 """Claims about MIA on other schedules: annealing, evidence that builds up, and random order."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.judge.divergence import total_variation
+from miasuite.comparison.samplers import sampler_of
 from miasuite.models.exact.word_posterior import posterior_of
-from miasuite.network.sampling import run_trials
-from miasuite.network.variants import annealed, build_up
-from miasuite.network.variants.catalogue import SAMPLERS
-from miasuite.network.variants.changing import run_changing, stages
+from miasuite.models.stimulus import Stimulus
+from miasuite.network.variants import changing
 from miasuite.network.weights import Network
 from miasuite.studies.claims import survey
 from miasuite.studies.claims.claim import (
+    AMBIGUOUS,
     MCCLELLAND,
+    STANDARD_ERRORS,
     Chart,
     Claim,
+    ClaimTable,
     Series,
-    Table,
-    at_least,
-)
-from miasuite.studies.claims.setting import (
-    AMBIGUOUS,
-    STANDARD_ERRORS,
     Setting,
+    at_least,
+    column_table,
     english,
     shares,
     standard_error,
@@ -40,12 +38,9 @@ def _finds_best(schedule: str, temperature: float, cycles: int, setting: Setting
     """The share of trials on the ambiguous display that end in the best state."""
     specification, trials = english(temperature), setting.trials // survey.THRIFT
     display, rng = specification.display(AMBIGUOUS), setting.rng(schedule, str(temperature), cycles)
-    if schedule == _SUDDEN:
-        network = Network.from_specification(specification)
-        draws = run_trials(network, display, trials, cycles, rng, threads=setting.threads)
-    else:
-        options = {"cycles": cycles, "threads": setting.threads}
-        draws = SAMPLERS[schedule](specification, display, trials, rng, **options)
+    sampler = sampler_of(survey.MIA if schedule == _SUDDEN else schedule)
+    plan = Plan(trials, cycles, threads=setting.threads)
+    draws = sampler.draws(specification, Stimulus.of(display), plan, rng)
     (words, letters), best = draws.joint(), _best_word()
     return float(np.mean((words == best) & (letters == specification.spellings[best]).all(axis=1)))
 
@@ -55,7 +50,7 @@ def _best_word() -> int:
 
 
 def _margin(setting: Setting) -> float:
-    """For the difference between two shares."""
+    """The margin of error for the difference between two shares."""
     error = np.sqrt(2) * standard_error(0.5, setting.trials // survey.THRIFT)
     return STANDARD_ERRORS * float(error)
 
@@ -76,7 +71,7 @@ def annealing(setting: Setting) -> Claim:
         "hypothesis with the largest posterior.",
         f"On {AMBIGUOUS} we counted how many of {setting.trials // survey.THRIFT:,} trials end in "
         f"the best state, {english().words[_best_word()]}. An annealed trial cools from T = "
-        f"{annealed.HEAT:g} over the first half of its cycles. We also cooled only as far as "
+        f"{changing.HEAT:g} over the first half of its cycles. We also cooled only as far as "
         "T = 1, and judged the draws.",
         [
             at_least(
@@ -87,10 +82,8 @@ def annealing(setting: Setting) -> Claim:
             survey.matches("annealed", setting),
         ],
         [
-            Table(
-                "The share of trials that end in the best state.",
-                ["cycles", *found],
-                list(zip(_LENGTHS, *found.values(), strict=True)),
+            column_table(
+                "The share of trials that end in the best state.", {"cycles": _LENGTHS, **found}
             )
         ],
         [
@@ -105,9 +98,9 @@ def annealing(setting: Setting) -> Claim:
     )
 
 
-def _spelled(change: Callable[[Network, float], Network], setting: Setting) -> Series:
+def _spelled(label: str, change: Callable[[Network, float], Network], setting: Setting) -> Series:
     specification, cycles = english(), _LENGTHS[2]
-    run = run_changing(
+    run = changing.run_changing(
         partial(change, Network.from_specification(specification)),
         specification.display(AMBIGUOUS),
         setting.trials // survey.THRIFT,
@@ -116,14 +109,14 @@ def _spelled(change: Callable[[Network, float], Network], setting: Setting) -> S
         setting.threads,
     )
     spelled = [(specification.spellings[s.words] == s.letters).all(axis=1).mean() for s in run]
-    return Series("", np.cumsum([n for _, n in stages(cycles)]), spelled, "joined")
+    return Series(label, np.cumsum([n for _, n in changing.stages(cycles)]), spelled, "joined")
 
 
 def evidence_builds_up(setting: Setting) -> Claim:
     """Whether evidence that builds up does annealing's work, against evidence shown at once."""
     cycles, schedules = _LENGTHS[2], (_SUDDEN, "annealed", "build-up")
     found = {t: {s: _finds_best(s, t, cycles, setting) for s in schedules} for t in (_COLD, _COOL)}
-    changes = {"annealed": annealed.cooled, "build-up": build_up.dimmed}
+    changes = {"annealed": changing.cooled, "build-up": changing.dimmed}
     return Claim(
         "Evidence that builds up acts like annealing",
         f"{MCCLELLAND}, a conjecture",
@@ -145,7 +138,7 @@ def evidence_builds_up(setting: Setting) -> Claim:
             survey.matches("build-up", setting),
         ],
         [
-            Table(
+            ClaimTable(
                 "The share of trials that end in the best state.",
                 ["T", *schedules],
                 [[t, *row.values()] for t, row in found.items()],
@@ -157,7 +150,7 @@ def evidence_builds_up(setting: Setting) -> Claim:
                 "leave a poor reading. Faint evidence does not. This is at T = 1.",
                 "cycle",
                 "share whose letters spell the word",
-                [replace(_spelled(change, setting), label=n) for n, change in changes.items()],
+                [_spelled(n, change, setting) for n, change in changes.items()],
             )
         ],
     )
@@ -165,10 +158,7 @@ def evidence_builds_up(setting: Setting) -> Claim:
 
 def random_update_order(setting: Setting) -> Claim:
     display, trials = english().display(AMBIGUOUS), setting.trials // survey.THRIFT
-    posterior, lengths = (
-        posterior_of(english(), display).words,
-        [1, 3, 10, 30, 100, 400],
-    )
+    posterior, lengths = posterior_of(english(), display).words, [1, 3, 10, 30, 100, 400]
 
     def gap(name: str, cycles: int) -> float:
         words, _ = survey.draws_of(name, display, trials, cycles, setting).joint()
@@ -191,7 +181,7 @@ def random_update_order(setting: Setting) -> Claim:
         "next, so it has as many updates as MIA's on average.",
         [survey.matches("random-order", setting)],
         [
-            Table(
+            ClaimTable(
                 "The joint state against the posterior, in nats.",
                 ["display", "cycles", "KL", "99% upper bound", "verdict"],
                 rows,

@@ -3,20 +3,17 @@
 import numpy as np
 
 from miasuite.models.contingency import Contingency, all_patterns
-from miasuite.network.perceptron import online
-from miasuite.network.perceptron.unit import activity
+from miasuite.network.perceptron.analog import activity, train
 from miasuite.studies.claims.claim import (
     DAWSON,
     Chart,
     Claim,
+    ClaimTable,
     Series,
-    Table,
+    Setting,
     at_least,
 )
 from miasuite.studies.claims.cues import r_squared
-from miasuite.studies.claims.setting import (
-    Setting,
-)
 from miasuite.support.arrays import Floats
 
 # The mean R² and its standard deviation in the slides' Table 5-20.
@@ -33,7 +30,7 @@ _PATTERNS = all_patterns(3)
 
 
 def reward_probabilities(condition: str) -> Floats:
-    """By pattern. Each source of reward acts by itself, so they combine as a noisy OR."""
+    """The chance of reward for each pattern. Its sources act apart, and so make a noisy OR."""
     a, b, c = _PATTERNS.T
     if condition == "independent":
         sources = [0.7 * a, 0.6 * b, 0.3 * c]
@@ -47,10 +44,10 @@ def reward_probabilities(condition: str) -> Floats:
 
 
 def _responses(probabilities: Floats, rng: np.random.Generator) -> Floats:
-    """One perceptron's, after training on a simulated set of trials of its own."""
+    """One perceptron's responses, after training on a simulated set of trials of its own."""
     rewards = rng.binomial(_EACH_PATTERN, probabilities)
     table = Contingency(tuple("ABC"), np.column_stack([rewards, _EACH_PATTERN - rewards]))
-    return activity(online.train(table, _TRIALS, _RATE, rng)[1][-1], _PATTERNS)
+    return activity(train(table, _TRIALS, _RATE, rng)[1][-1], _PATTERNS)
 
 
 def interacting_cues(setting: Setting) -> Claim:
@@ -84,7 +81,7 @@ def interacting_cues(setting: Setting) -> Claim:
             at_least("the smaller gain in R² from high to low reward", eased, 0.02),
         ],
         [
-            Table(
+            ClaimTable(
                 "R² between responses and the probabilities of reward.",
                 ["condition", "our mean", "our SD", "published mean", "published SD"],
                 rows,

@@ -1,24 +1,24 @@
-"""Claims about one pool of units: Bayes' formula, response policies and winner-take-all."""
+"""Claims about one pool of units: Bayes' formula, choice, winner-take-all and iteration."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from miasuite.comparison.judge.divergence import total_variation
-from miasuite.network.variants import bayes_units, winner_take_all
+from miasuite.network.variants import bayes_units, iterative, winner_take_all
 from miasuite.studies.claims.claim import (
+    EXACT,
     MCCLELLAND,
+    STANDARD_ERRORS,
     Chart,
     Claim,
+    ClaimTable,
     Series,
-    Table,
+    Setting,
     at_least,
     at_most,
-)
-from miasuite.studies.claims.setting import (
-    EXACT,
-    STANDARD_ERRORS,
-    Setting,
+    bar_chart,
+    column_table,
     shares,
     standard_error,
     within_error,
@@ -27,8 +27,8 @@ from miasuite.studies.claims.small_models import features_posterior
 from miasuite.support.arrays import Floats
 
 
-class Example(NamedTuple):
-    """`present` is p(feature | hypothesis). `seen` has None for a feature that is missing."""
+class WorkedExample(NamedTuple):
+    """A question for Bayes' rule: `present` is p(feature | hypothesis), and None is not `seen`."""
 
     question: str
     present: Floats
@@ -45,14 +45,16 @@ class Example(NamedTuple):
         return self.prior, np.hstack([self.present, 1 - self.present]), np.array(given, dtype=float)
 
 
+# The steps of the iterative softmax that are run, and those that its chart shows.
+_STEPS, _SHOWN = 200, 50
 # Table 1: the letters T, U and I by the top bar, the middle upright and the bottom bar.
 _T_U_I = np.where([[1, 1, 0], [0, 0, 1], [1, 1, 1]], 0.95, 0.05)
-LONG_HAIR = Example("p(woman | long hair)", np.array([[0.8], [0.3]]), [True])
-LETTER = Example("p(T | top, no middle, no bottom)", _T_U_I, [True, False, False])
-MISSING = Example("p(T | top, middle, bottom not seen)", _T_U_I, [True, True, None])
+LONG_HAIR = WorkedExample("p(woman | long hair)", np.array([[0.8], [0.3]]), [True])
+LETTER = WorkedExample("p(T | top, no middle, no bottom)", _T_U_I, [True, False, False])
+MISSING = WorkedExample("p(T | top, middle, bottom not seen)", _T_U_I, [True, True, None])
 
 
-def answers(example: Example) -> dict[str, float | None]:
+def answers(example: WorkedExample) -> dict[str, float | None]:
     """The posterior of the first hypothesis, each way. A logistic unit needs just two."""
     inputs, is_binary = example.for_units, len(example.present) == 2
     return {
@@ -74,10 +76,7 @@ def bayes_by_units(_: Setting) -> Claim:
         "bottom absent": MISSING._replace(seen=[True, True, False]),
         "bottom not seen": MISSING,
     }
-    bars = [
-        Series(name, list("TUI"), bayes_units.softmax_pool(*example.for_units))
-        for name, example in pools.items()
-    ]
+    bars = {name: bayes_units.softmax_pool(*example.for_units) for name, example in pools.items()}
     spread = max(float(np.ptp(row)) for row in (woman, letter, missing))
     return Claim(
         "Units compute Bayes' formula",
@@ -92,26 +91,23 @@ def bayes_by_units(_: Setting) -> Claim:
             at_most("the miss from 0.9048 for T", max(abs(p - 0.9048) for p in letter), 5e-5),
             at_most("the largest difference between two ways", spread, EXACT),
         ],
-        [Table("A logistic unit takes two hypotheses only.", ["question", *ways], rows)],
+        [ClaimTable("A logistic unit takes two hypotheses only.", ["question", *ways], rows)],
         [
-            Chart(
+            bar_chart(
                 "The top bar and the upright are present. An absent bottom bar decides for T; a "
                 "hidden one leaves T and I level.",
                 "letter unit",
                 "activation",
+                list("TUI"),
                 bars,
-                bars=True,
             )
         ],
     )
 
 
 def response_policies(setting: Setting) -> Claim:
-    net, trials, rng = (
-        bayes_units.net_input(*LETTER.for_units),
-        setting.trials,
-        setting.rng("choice"),
-    )
+    net = bayes_units.net_input(*LETTER.for_units)
+    trials, rng = setting.trials, setting.rng("choice")
     temperatures = np.geomspace(0.1, 100, 13)
     # From PyMC, so that a wrong softmax cannot agree with itself.
     posterior = features_posterior(LETTER.prior, LETTER.present, LETTER.seen)
@@ -148,7 +144,7 @@ def response_policies(setting: Setting) -> Claim:
             ),
             at_least("maximising's lead over matching", gain, margin),
         ],
-        [Table("Simulated trials.", ["policy", "share right"], list(right.items()))],
+        [ClaimTable("Simulated trials.", ["policy", "share right"], list(right.items()))],
         [
             Chart(
                 "Lines are the tempered posterior, and dots the choices. U and I coincide.",
@@ -189,20 +185,42 @@ def noisy_winner(setting: Setting) -> Claim:
                 allowed,
             ),
         ],
+        [column_table("The share of wins.", {"unit": units, **columns})],
+        [bar_chart("Who wins, by the kind of noise.", "unit", "share of wins", units, columns)],
+    )
+
+
+def iterative_softmax(_: Setting) -> Claim:
+    """Whether units that inhibit each other by their activations come to the softmax."""
+    net = bayes_units.net_input(*LETTER.for_units)
+    posterior = features_posterior(LETTER.prior, LETTER.present, LETTER.seen)
+    courses = {
+        "divided by Σ ρ": iterative.divided_by_activations(net, _STEPS),
+        "divided by what Σ ρ builds up": iterative.divided_by_inhibition(net, _STEPS),
+    }
+    final = {name: course[-1] for name, course in courses.items()}
+    divided, built_up = final.values()
+
+    def miss(activations: Floats) -> float:
+        return float(abs(activations - posterior).max())
+
+    lines = [Series(n, np.arange(1, _SHOWN + 1), c[:_SHOWN, 0]) for n, c in courses.items()]
+    lines.append(Series("", (1, _SHOWN), [posterior[0]] * 2, "dashed"))
+    return Claim(
+        "The softmax can be reached by iteration",
+        f"{MCCLELLAND}, on lateral inhibition",
+        "Units need not inhibit each other by their exponentiated net inputs. If net inputs build "
+        "up gradually, and the denominator relies on the activations ρ, the pool should converge "
+        "to the same result.",
+        f"The paper gives no equation, so we ran two readings for {_STEPS} steps on the T, U, I "
+        "pool. The plain one divides by Σ ρ, which can rest only where Σ ρ is the square root of "
+        "the softmax's denominator. In the other, the divisor grows while Σ ρ is above 1 and "
+        "shrinks while it is below.",
         [
-            Table(
-                "The share of wins.",
-                ["unit", *columns],
-                list(zip(units, *columns.values(), strict=True)),
-            )
+            at_most("dividing by Σ ρ, the largest miss from the posterior", miss(divided), EXACT),
+            at_most("that miss once the sum is scaled to 1", miss(divided / divided.sum()), EXACT),
+            at_most("with a divisor that builds up, the largest miss", miss(built_up), EXACT),
         ],
-        [
-            Chart(
-                "Who wins, by the kind of noise.",
-                "unit",
-                "share of wins",
-                [Series(n, units, y) for n, y in columns.items()],
-                bars=True,
-            )
-        ],
+        [column_table("The final activations.", {"unit": "TUI", "posterior": posterior, **final})],
+        [Chart("The unit for T. The dashed line is its posterior.", "step", "activation", lines)],
     )

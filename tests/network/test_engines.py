@@ -154,7 +154,7 @@ def edited(spec, rng, **changes):
 
 @pytest.mark.parametrize(("temperature", "feedback"), [(1.0, 1.0), (2.0, 0.6), (0.02, 1.0)])
 def test_edited_weights_follow_their_exact_law(temperature, feedback, rng):
-    # Enough words for wide rungs. The lowest temperature makes products underflow.
+    # Enough words for wide blocks. The lowest temperature makes products underflow.
     words = {"".join(each): 1 + i % 7 for i, each in enumerate(product("ABCD", repeat=4)) if i % 4}
     spec, display = small_world(words, "_[AB]__")
     network = edited(spec, rng, temperature=temperature, feedback=feedback)

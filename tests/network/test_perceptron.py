@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 
 import miasuite
 from miasuite.models.contingency import Contingency, all_patterns
-from miasuite.network.perceptron import bayes, online
-from miasuite.network.perceptron.descent import descend
-from miasuite.network.perceptron.unit import activity, with_bias
+from miasuite.network.perceptron import analog, bayes
+from miasuite.network.perceptron.analog import activity, descend, with_bias
 from miasuite.studies.claims.contingency_file import read_contingency
 from miasuite.studies.claims.three_cues import reward_probabilities
 
@@ -78,11 +77,11 @@ def test_trial_by_trial_the_activity_matches_the_reward(training):
 def test_an_operant_unit_learns_only_when_it_responds(rng):
     weights, shown = np.zeros(2), np.zeros(1, dtype=int)
     for urge, expected in ((0.6, 0), (0.4, 0.05)):
-        online.learn(weights, np.ones((1, 2)), shown, np.array([True]), np.array([urge]), 0.1)
+        analog.learn(weights, np.ones((1, 2)), shown, np.array([True]), np.array([urge]), 0.1)
         assert weights == pytest.approx([expected] * 2)
     rare = Contingency(("E",), [[1, 99], [1, 99]])
     standard, operant = (
-        online.train(rare, 5_000, 0.01, rng, operant=o)[1][-1].sum() for o in (False, True)
+        analog.train(rare, 5_000, 0.01, rng, operant=o)[1][-1].sum() for o in (False, True)
     )
     assert standard < operant - 0.5
 

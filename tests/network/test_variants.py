@@ -22,22 +22,18 @@ from miasuite.models.specification import Specification
 from miasuite.network import mia
 from miasuite.network.units import softmax
 from miasuite.network.variants import (
-    annealed,
     bayes_units,
     boltzmann,
-    build_up,
+    changing,
     ia1981,
-    ia_input_noise,
     ia_kernel,
-    ia_net_noise,
-    ia_trials,
+    ia_noisy,
     random_order,
     winner_take_all,
 )
 from miasuite.network.variants.boltzmann_bounds import CERTAIN, rough_weights
 from miasuite.network.variants.boltzmann_weights import Machine, goodness, machine_of
 from miasuite.network.variants.catalogue import METHODS, SAMPLERS
-from miasuite.network.variants.changing import stages
 from miasuite.network.weights import Network
 from miasuite.studies.claims import machine, units
 from miasuite.studies.claims.deterministic import generated_model
@@ -191,14 +187,14 @@ def test_the_1981_model_gives_the_reference_trace():
         assert found == pytest.approx(row, abs=1e-6)
 
 
-@pytest.mark.parametrize("variant", [ia_input_noise, ia_net_noise])
+@pytest.mark.parametrize("variant", ["input_noise", "net_noise"])
 def test_without_noise_the_variants_choose_the_1981_model_s_most_active_units(variant, rng):
     display = WORDS.display("WOR[RK]")
     words, letters = next(islice(ia1981.activations(WORDS, display), 19, None))
-    draws = variant.sample(WORDS, display, 50, rng, cycles=20, noise=0)
+    draws = ia_noisy.sample(WORDS, display, 50, rng, cycles=20, **{variant: 0})
     assert (draws.words == words.argmax()).all() and (draws.letters == letters.argmax(axis=1)).all()
     # Before any feedback K and R tie, and neither may be favoured for its place in the alphabet.
-    tied = variant.sample(WORDS, display, 2_000, rng, cycles=1, noise=0).letters[:, 3]
+    tied = ia_noisy.sample(WORDS, display, 2_000, rng, cycles=1, **{variant: 0}).letters[:, 3]
     assert fit((tied == WORDS.font.index["K"]).astype(int), [0.5, 0.5]) > ALPHA
 
 
@@ -245,15 +241,20 @@ def test_trials_side_by_side_are_the_plain_cycle_with_numpy_s_random_numbers(
 
 def test_ties_are_broken_apart_in_each_pool_and_trial(rng):
     pools = np.broadcast_to(np.array([1.0, 0.5, 1.0, 1.0])[:, None, None], (4, 2, 9_000))
-    first, second = np.searchsorted([0, 2, 3], winners := ia_trials.most_active(pools, rng))
+    first, second = np.searchsorted([0, 2, 3], winners := ia_noisy.most_active(pools, rng))
     assert (winners != 1).all() and fit(3 * first + second, [1 / 9] * 9) > ALPHA
 
 
-@pytest.mark.parametrize("variant", [ia_input_noise, ia_net_noise])
+@pytest.mark.parametrize("variant", ["input_noise", "net_noise"])
 def test_the_noise_has_the_stated_size(variant, rng):
     # After one cycle the larger net input leads. A, C fit {1?} and B trails them by 0.155.
-    draws = variant.sample(
-        replace(SMALL, temperature=2), SMALL.display("{1?}_"), 20_000, rng, cycles=1, noise=0.05
+    draws = ia_noisy.sample(
+        replace(SMALL, temperature=2),
+        SMALL.display("{1?}_"),
+        20_000,
+        rng,
+        cycles=1,
+        **{variant: 0.05},
     )
     b_wins = stats.norm.expect(lambda z: stats.norm.cdf(z - 0.155 / 0.1) ** 2)
     assert fit((draws.letters[:, 0] == 1).astype(int), [1 - b_wins, b_wins]) > ALPHA
@@ -261,10 +262,12 @@ def test_the_noise_has_the_stated_size(variant, rng):
 
 def test_input_noise_stays_for_the_trial_and_net_noise_averages_out(rng):
     def b_wins(variant):
-        draws = variant.sample(SMALL, SMALL.display("{1?}_"), 5_000, rng, cycles=20, noise=0.1)
+        draws = ia_noisy.sample(
+            SMALL, SMALL.display("{1?}_"), 5_000, rng, cycles=20, **{variant: 0.1}
+        )
         return np.mean(draws.letters[:, 0] == 1)
 
-    assert b_wins(ia_input_noise) > 2 * b_wins(ia_net_noise)
+    assert b_wins("input_noise") > 2 * b_wins("net_noise")
 
 
 @pytest.mark.parametrize("name", ["annealed", "random-order", "build-up", "boltzmann"])
@@ -312,15 +315,15 @@ def test_random_order_follows_the_law_of_single_updates(is_plain, reliability, c
 
 @given(st.integers(1, 5_000))
 def test_the_stages_use_every_cycle_and_end_with_the_model_itself(cycles):
-    shares, lengths = zip(*stages.stages(cycles), strict=True)
+    shares, lengths = zip(*changing.stages(cycles), strict=True)
     assert sum(lengths) == cycles and min(lengths) > 0
     assert list(shares) == sorted(shares) and shares[-1] == 1
 
 
 def test_the_schedules_start_hot_and_blind():
     network = Network.from_specification(replace(SMALL, temperature=0.5))
-    assert [annealed.cooled(network, share).temperature for share in (0, 0.5, 1)] == [2, 1, 0.5]
-    assert not build_up.dimmed(network, 0).bottom_up(SHOWN.values).any()
+    assert [changing.cooled(network, share).temperature for share in (0, 0.5, 1)] == [2, 1, 0.5]
+    assert not changing.dimmed(network, 0).bottom_up(SHOWN.values).any()
 
 
 @pytest.mark.parametrize("temperature", [0.5, 1.0])
@@ -329,7 +332,7 @@ def test_the_boltzmann_machine_s_valid_states_have_the_posterior_s_ratios(temper
     law = posterior_of(model, SHOWN).law
     all_off = []
     for constants in (np.zeros(3), None, np.array([9.0, 3.0, 5.0])):
-        found = machine.census(machine_of(model, SHOWN, constants))
+        found = machine.valid_states(machine_of(model, SHOWN, constants))
         exact = law.log_probability(found.words, found.letters)
         assert len(exact) == 36 and np.ptp(found.log_probability - exact) < 1e-10
         all_off.append(found.all_off)
@@ -338,7 +341,7 @@ def test_the_boltzmann_machine_s_valid_states_have_the_posterior_s_ratios(temper
 
 def test_the_boltzmann_machine_is_in_a_valid_state_as_often_as_enumeration_says(rng):
     small = machine_of(SMALL, SHOWN)
-    valid = np.exp(machine.census(small).log_probability).sum()
+    valid = np.exp(machine.valid_states(small).log_probability).sum()
     seen = next(boltzmann.looks(small, rough_weights(small), 50, rng, most=5_000))
     assert fit((seen[:, 0] >= 0).astype(int), [1 - valid, valid]) > ALPHA
 
@@ -362,7 +365,7 @@ def test_skipped_updates_leave_the_boltzmann_machine_s_early_law_as_it_is(rng):
         law += np.bincount((states ^ bits).ravel(), moved.ravel()) - moved.sum(axis=1)
     ends = np.empty(runs, dtype=int)
     for run in range(runs):
-        state = boltzmann.State(*map(np.copy, start))
+        state = boltzmann.MachineState(*map(np.copy, start))
         boltzmann.update(padded, rough, state, updates, rng)
         ends[run] = state.on[live] @ bits
     cells = np.unique(np.where(law * runs > 10, states[:, 0], -1), return_inverse=True)[1]
@@ -395,7 +398,7 @@ def test_a_unit_that_is_far_from_on_still_comes_on_by_its_own_chance(bias, rng):
     rough = rough_weights(apart)
     start, count = boltzmann.first_state(apart, rough, rng), 0
     for _ in range(100):
-        state = boltzmann.State(*map(np.copy, start))
+        state = boltzmann.MachineState(*map(np.copy, start))
         boltzmann.update(apart, rough, state, len(start.on), rng)
         count += (state.on & ~start.on)[: len(biases)].sum()
     expected = 100 * 20_000 * expit(bias) * (1 - np.exp(-1))
@@ -470,7 +473,7 @@ def test_posterior_refuses_a_bad_method(refusal, options, message):
 
 
 def test_arguments_are_checked_before_anything_heavy_is_imported():
-    modules = "api.posterior, miasuite.api.claims, miasuite.api.claims, miasuite.api.claims"
+    modules = "api.display, miasuite.api.claims"
     heavy = {"numba", "pymc", "matplotlib"}
     code = f"import sys, miasuite.{modules}; print(set(sys.modules) & {heavy})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,7 +1,5 @@
 """Displays in stages: the notation, the exact law against a dense sum, and draws against both."""
 
-from itertools import islice
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -23,7 +21,7 @@ from miasuite.comparison.settling.law import exact_settling
 from miasuite.models.exact.word_posterior import posterior_of
 from miasuite.models.stimulus import Stage, Stimulus, is_staged
 from miasuite.network.sampling import run_stages, run_trials
-from miasuite.network.variants import ia1981, ia_input_noise, ia_net_noise
+from miasuite.network.variants import ia1981, ia_noisy
 from miasuite.network.weights import Network
 from miasuite.studies.design.combinations import refuse_stages
 from miasuite.studies.design.world import World
@@ -138,26 +136,28 @@ def test_malformed_stages_are_refused(text, message):
 def test_the_1981_model_carries_its_state_from_stage_to_stage():
     spec = World(top=200).specification(4)
     work, mask = spec.display("WORK"), spec.display("XXXX")
-    *_, steady = islice(ia1981.responses(spec, work), 15)
-    split = ia1981.marginals(spec, work, cycles=5, earlier=[(work, 10)])
-    assert split.letters == pytest.approx(steady.letters)
+
+    def after(*stages, feedback=True):
+        return [*ia1981.stage_responses(spec, stages, feedback=feedback)][-1].letters[0]
+
+    steady, split = ia1981.marginals(spec, work, cycles=15).letters, after((work, 10), (work, 5))
+    assert split == pytest.approx(steady)
     k, x = spec.font.index["K"], spec.font.index["X"]
-    brief, long = (ia1981.marginals(spec, mask, cycles=n, earlier=[(work, 15)]) for n in (1, 90))
-    assert (brief.letters[3].argmax(), long.letters[3].argmax()) == (k, x)
-    alone = ia1981.marginals(spec, spec.display("___K"), cycles=15, feedback=False)
-    deaf = ia1981.marginals(spec, work, cycles=15, feedback=False)
-    assert deaf.letters[3] == pytest.approx(alone.letters[3])
-    assert steady.letters[3, k] > deaf.letters[3, k] + 0.1
+    brief, long = (after((work, 15), (mask, n)) for n in (1, 90))
+    assert (brief[3].argmax(), long[3].argmax()) == (k, x)
+    alone, deaf = (after((shown, 15), feedback=False) for shown in (spec.display("___K"), work))
+    assert deaf[3] == pytest.approx(alone[3])
+    assert steady[3, k] > deaf[3, k] + 0.1
 
 
-@pytest.mark.parametrize("module", [ia_input_noise, ia_net_noise])
-def test_the_noisy_1981_models_keep_their_noise_from_stage_to_stage(module):
+@pytest.mark.parametrize("sample", [ia_noisy.with_input_noise, ia_noisy.with_net_noise])
+def test_the_noisy_1981_models_keep_their_noise_from_stage_to_stage(sample):
     spec = World(top=50).specification(4)
     shown, blank = spec.display("WOR[RK]"), spec.display("____")
 
     def letters(display, cycles, *earlier):
         rng = np.random.default_rng(0)
-        return module.sample(spec, display, 200, rng, cycles=cycles, earlier=earlier).letters
+        return sample(spec, display, 200, rng, cycles=cycles, earlier=earlier).letters
 
     assert (letters(shown, 5, (shown, 10)) == letters(shown, 15)).all()
     assert (letters(blank, 1, (shown, 15)) != letters(blank, 16)).any()

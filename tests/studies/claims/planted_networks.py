@@ -7,22 +7,17 @@ import numpy as np
 from scipy.special import expit, softmax
 from worlds import exact_sampler
 
-from miasuite.network import mia
-from miasuite.network.perceptron import bayes, descent, online, step, unit
+from miasuite.network import mia, sampling
+from miasuite.network.perceptron import analog, bayes, step
 from miasuite.network.variants import (
-    annealed,
     bayes_units,
     boltzmann,
-    build_up,
-    continuous,
-    double_counting,
+    changing,
     ia1981,
-    ia_input_noise,
-    ia_net_noise,
+    ia_noisy,
     iterative,
-    pearl,
+    messages,
     random_order,
-    unidirectional,
     winner_take_all,
 )
 from miasuite.network.variants.marginals import Marginals
@@ -31,7 +26,6 @@ from miasuite.studies.claims import (
     context,
     figure8,
     machine,
-    marbles,
     perceptron,
     survey,
     three_cues,
@@ -55,19 +49,25 @@ def weights(change):
     return swap(Network, "from_specification", lambda real, model: changed(real(model)))
 
 
-def answers_as(module, marginals):
-    return swap(module, "marginals", lambda _, model, display, **__: marginals(model, display))
+def answers_as(name, marginals, module=messages):
+    return swap(module, name, lambda _, model, display, **__: marginals(model, display))
 
 
-def draws_as(modules, sampler):
-    return together(*(swap(m, "sample", lambda _, *given, **__: sampler(*given)) for m in modules))
+def samplers_as(sampler):
+    """In place of MIA, the Boltzmann machine and the noisy 1981 models."""
 
+    def as_mia(_, __, display, trials, ___, rng, **____):
+        return sampler(survey.english(), display, trials, rng)
 
-def in_place_of_mia(module, sampler, model):
-    def run(_, __, display, trials, ___, rng, **____):
-        return sampler(model(), display, trials, rng)
+    def as_variant(_, *given, **__):
+        return sampler(*given)
 
-    return swap(module, "run_trials", run)
+    return together(
+        swap(sampling, "run_trials", as_mia),
+        swap(boltzmann, "sample", as_variant),
+        swap(ia_noisy, "with_input_noise", as_variant),
+        swap(ia_noisy, "with_net_noise", as_variant),
+    )
 
 
 def guessing(model, display, draws, rng):
@@ -91,7 +91,7 @@ def _settled(real, network, display, trials, cycles, rng, **_):
 
 def _delta_rule(_, patterns, rewarded):
     path = [np.zeros(patterns.shape[1] + 1)]
-    for inputs, reward in zip(unit.with_bias(patterns), rewarded, strict=True):
+    for inputs, reward in zip(analog.with_bias(patterns), rewarded, strict=True):
         path.append(path[-1] + 0.05 * (reward - expit(inputs @ path[-1])) * inputs)
     return np.array(path[1:])
 
@@ -107,9 +107,8 @@ def _twice(model, display, cycles=1):
     return replace(found, log_evidence=EXACT(model, display).log_evidence)
 
 
-EXACT, UNDIVIDED = pearl.marginals, double_counting.marginals
+EXACT, UNDIVIDED = messages.pearl, messages.double_counting
 FIGURE_8, UNEQUAL = (World(name).specification(3) for name in ("figure8", "figure8-unequal"))
-NOISY = (ia_input_noise, ia_net_noise)
 _WITH_CONJUNCTION = {
     "train": lambda real, x, rewarded: real(np.column_stack([x, x.all(axis=1)]), rewarded),
     "activity": lambda real, w, x: real(w, np.column_stack([x, x.all(axis=1)])),
@@ -137,23 +136,23 @@ PLANTS = {
         iterative, "divided_by_activations", lambda _, net, steps: np.tile(softmax(net), (steps, 1))
     ),
     # Networks that give marginals.
-    "one-way flow that counts twice": answers_as(unidirectional, _twice),
-    "Pearl without the division": answers_as(pearl, _twice),
-    "Pearl with another prior": answers_as(pearl, lambda _, display: EXACT(UNEQUAL, display)),
+    "one-way flow that counts twice": answers_as("unidirectional", _twice),
+    "Pearl without the division": answers_as("pearl", _twice),
+    "Pearl with another prior": answers_as("pearl", lambda _, display: EXACT(UNEQUAL, display)),
     "pools that choose together": lambda patch: patch.setattr(
         Marginals,
         "draw",
         lambda _, *given: exact_sampler(FIGURE_8, FIGURE_8.display(figure8.DISPLAY), *given),
     ),
-    "continuous with feedback": answers_as(continuous, partial(_twice, cycles=5)),
-    "continuous with log Σ a·p": answers_as(continuous, unidirectional.marginals),
-    "counting once": answers_as(double_counting, EXACT),
+    "continuous with feedback": answers_as("continuous", partial(_twice, cycles=5)),
+    "continuous with log Σ a·p": answers_as("continuous", messages.unidirectional),
+    "counting once": answers_as("double_counting", EXACT),
     "counting once, too hot": answers_as(
-        double_counting, lambda model, display: EXACT(replace(model, temperature=1.2), display)
+        "double_counting", lambda model, display: EXACT(replace(model, temperature=1.2), display)
     ),
-    "a Bayesian 1981 model": answers_as(ia1981, EXACT),
+    "a Bayesian 1981 model": answers_as("marginals", EXACT, ia1981),
     "a 1981 model without feedback": swap(
-        ia1981, "marginals", lambda real, *given, **options: real(*given, **options, feedback=False)
+        ia1981, "stage_responses", lambda real, *given: real(*given, feedback=False)
     ),
     "net inputs that saturate": swap(
         ia1981, "feature_input", lambda real, *given: np.tanh(3 * real(*given)) / 3
@@ -167,13 +166,13 @@ PLANTS = {
     "context before the stimulus": swap(
         context, "first_letters", lambda _, *given: next(mia.settle(*given)).letters
     ),
-    "no cooling": swap(annealed, "cooled", lambda _, network, share: network),
+    "no cooling": swap(changing, "cooled", lambda _, network, share: network),
     "a temperature that stays too high": swap(
-        annealed, "cooled", lambda real, n, x: real(n, 0.6 * x)
+        changing, "cooled", lambda real, n, x: real(n, 0.6 * x)
     ),
-    "evidence at once": swap(build_up, "dimmed", lambda _, network, clarity: network),
-    "evidence that stays faint": swap(build_up, "dimmed", lambda real, n, x: real(n, x / 2)),
-    "cooling for evidence": swap(build_up, "dimmed", lambda _, *given: annealed.cooled(*given)),
+    "evidence at once": swap(changing, "dimmed", lambda _, network, clarity: network),
+    "evidence that stays faint": swap(changing, "dimmed", lambda real, n, x: real(n, x / 2)),
+    "cooling for evidence": swap(changing, "dimmed", lambda _, *given: changing.cooled(*given)),
     "a pool that is never picked": together(
         swap(random_order, "supports", lambda *_: False),
         swap(
@@ -183,13 +182,8 @@ PLANTS = {
     "a machine with half the weights": together(
         *(swap(module, "machine_of", _weak_machine) for module in (machine, boltzmann))
     ),
-    "samplers that guess": together(
-        draws_as((boltzmann, *NOISY), guessing), in_place_of_mia(survey, guessing, survey.english)
-    ),
-    "exact samplers": together(
-        draws_as((boltzmann, *NOISY), exact_sampler),
-        in_place_of_mia(survey, exact_sampler, survey.english),
-    ),
+    "samplers that guess": samplers_as(guessing),
+    "exact samplers": samplers_as(exact_sampler),
     # Perceptrons.
     "a step unit with no threshold": swap(
         step, "with_bias", lambda _, x: np.column_stack([x, np.zeros(len(x))])
@@ -199,22 +193,20 @@ PLANTS = {
     ),
     "an analog unit": together(
         swap(step, "train", _delta_rule),
-        swap(step, "activity", lambda _, *given: unit.activity(*given)),
+        swap(step, "activity", lambda _, *given: analog.activity(*given)),
     ),
-    "training cut short": together(
-        *(swap(m, "descend", lambda real, table: real(table, 5)) for m in (perceptron, marbles))
-    ),
+    "training cut short": swap(perceptron, "descend", lambda real, table: real(table, 5)),
     "a closed form with no bias": swap(bayes, "naive_weights", lambda real, t: real(t) * [1, 0]),
     "base-rate neglect": swap(
         bayes, "full_bayes", lambda real, t: real(replace(t, counts=t.counts / t.counts.sum(0)))
     ),
     "learning from rewards alone": swap(
-        online,
+        analog,
         "learn",
         lambda real, w, x, shown, paid, urges, rate: real(w, x, shown, paid, urges + ~paid, rate),
     ),
     "naive weights for training": swap(
-        perceptron, "descend", lambda _, t: descent.Descent([0], bayes.naive_weights(t)[None], True)
+        perceptron, "descend", lambda _, t: analog.Descent([0], bayes.naive_weights(t)[None], True)
     ),
     "a unit for each pattern": together(
         swap(

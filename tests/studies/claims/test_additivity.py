@@ -33,7 +33,7 @@ def test_the_interaction_is_what_an_additive_fit_leaves():
         np.array([[0.0, 0], [0, 4]]), np.zeros((2, 2))
     ).interaction == pytest.approx(1)
     holed = interaction_of(np.array([[np.nan, 1, 2], [3, 4, 5]]), np.zeros((2, 3)))
-    assert (holed.cells, holed.additive) == (5, True)
+    assert (holed.conditions, holed.additive) == (5, True)
     assert interaction_of(np.array([[np.nan, 1], [3, 9]]), np.zeros((2, 2))).additive is None
 
 

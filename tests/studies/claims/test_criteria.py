@@ -16,7 +16,7 @@ from miasuite.studies.claims import (
     three_cues,
 )
 from miasuite.studies.claims.catalogue import CLAIMS, measure
-from miasuite.studies.claims.setting import Setting
+from miasuite.studies.claims.claim import Setting
 
 # What is planted, and a mark for each criterion: met (y), surely not met (n), or either (.).
 MARKS = {
@@ -127,7 +127,7 @@ def test_the_criteria_tell_the_planted_network(monkeypatch, name, planted):
 
 
 def test_no_criterion_is_left_out():
-    assert set(MARKS) == {name for name, (module, _) in CLAIMS.items() if module != "masks"}
+    assert set(MARKS) == {name for name, test in CLAIMS.items() if not test.startswith("masks:")}
     for name, rows in MARKS.items():
         for marks in zip(*rows.values(), strict=True):
             assert {"y", "n"} <= set(marks), name

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from miasuite.studies.claims import masks
+from miasuite.studies.claims.claim import Setting, english
 from miasuite.studies.claims.reicher import FEW, MANY, constraint_pairs, reicher_pairs
-from miasuite.studies.claims.setting import Setting, english
 
 SETTING = Setting(5_000, 0, 1)
 REAL = dict(masks.OBSERVERS)

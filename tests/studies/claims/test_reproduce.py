@@ -10,9 +10,8 @@ from miasuite.network.variants import bayes_units
 from miasuite.network.variants.catalogue import SAMPLERS
 from miasuite.studies.claims import survey
 from miasuite.studies.claims.catalogue import CLAIMS
-from miasuite.studies.claims.claim import Claim, at_least, at_most
+from miasuite.studies.claims.claim import Claim, at_least, at_most, english
 from miasuite.studies.claims.context import reicher_items
-from miasuite.studies.claims.setting import english
 
 SURE = [
     "bayes", "choice", "winner-take-all", "exact", "double-counting", "figure8", "word-superiority",

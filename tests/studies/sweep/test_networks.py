@@ -60,8 +60,8 @@ def test_a_noisy_1981_model_gives_each_trial_its_own_view():
 def test_the_1981_model_takes_stages():
     stages, spec = Stimulus.of("FOX 8 HEW 3"), miasuite.specification(3, **SMALL)
     table = miasuite.run(ITEMS[:1].assign(display=stages.text), method="ia-1981", **SMALL).table
-    last = ia1981.marginals(spec, stages.last, cycles=3, earlier=stages.stages[:1])
-    assert table["network_target"].item() == pytest.approx(last.letters[2, spec.font.index["X"]])
+    _, last = ia1981.stage_responses(spec, stages.stages)
+    assert table["network_target"].item() == pytest.approx(last.letters[0, 2, spec.font.index["X"]])
 
 
 def test_the_error_of_markov_chains_is_taken_over_chains():
