@@ -256,8 +256,8 @@ class Variant1981(Variant):
                 yield [*ia1981.stage_responses(specification, stages, feedback=feedback)][-1]
                 continue
             (*earlier, (shown, last)), trials = stages, len(stacks[0]) if stacks else plan.trials
-            how = {"threads": plan.threads, "earlier": earlier, "feedback": feedback}
-            yield noisy(specification, shown, trials, rng, cycles=last, **how)
+            how: dict[str, Any] = {"threads": plan.threads, "earlier": earlier}
+            yield noisy(specification, shown, trials, rng, cycles=last, feedback=feedback, **how)
 
 
 @dataclass(frozen=True, eq=False)

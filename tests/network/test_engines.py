@@ -44,8 +44,8 @@ def follows(law, draws):
 def test_both_engines_follow_the_exact_law(display, length, temperature, rng):
     settling = settling_of(display, length, temperature)
     network, shown = (
-        Network.from_specification(settling.reference.specification),
-        settling.reference.display,
+        Network.from_specification(settling.posterior.specification),
+        settling.posterior.display,
     )
     for engine, trials in zip(ENGINES, (100_000, 6000), strict=True):
         for cycles in (1, 5, 20):
@@ -56,8 +56,8 @@ def test_both_engines_follow_the_exact_law(display, length, temperature, rng):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_that_test_can_tell_one_cycle_from_the_next(engine, rng):
     settling = settling_of("[FH][EO]A[RT]", 4, 2.0)
-    network = Network.from_specification(settling.reference.specification)
-    draws = run_trials(network, settling.reference.display, 6000, 2, rng, engine=engine)
+    network = Network.from_specification(settling.posterior.specification)
+    draws = run_trials(network, settling.posterior.display, 6000, 2, rng, engine=engine)
     assert not follows(settling.law(1), draws)
 
 
@@ -198,8 +198,8 @@ def test_a_stack_of_displays_and_chains(engine, rng):
     assert [spec.spell(row) for row in draws.letters] == ["TIME"] * 3 + ["WHAT"] * 3
 
     settling = settling_of("[FH][EO]A[RT]", 4, 2.0)
-    network = Network.from_specification(settling.reference.specification)
-    chains = run_chains(network, settling.reference.display, 6000, 3, 1, rng, engine=engine)
+    network = Network.from_specification(settling.posterior.specification)
+    chains = run_chains(network, settling.posterior.display, 6000, 3, 1, rng, engine=engine)
     assert chains.chain_lengths == (3,) * 6000
     for kept in (0, 2):
         assert follows(
