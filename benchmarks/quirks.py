@@ -28,7 +28,7 @@ from miasuite.models.exact.word_posterior import marginals_of
 from miasuite.models.priors import as_prior
 from miasuite.studies.design.world import World
 from miasuite.studies.fit.clusters import Clusters, Excess, allow_for
-from miasuite.studies.fit.estimates import estimate, rescaled
+from miasuite.studies.fit.fit import estimate, rescaled
 from miasuite.studies.fit.likelihood import Likelihood
 from miasuite.studies.fit.loo import rank
 from miasuite.studies.fit.settings import PARAMETERS, TrialColumns

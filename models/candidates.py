@@ -21,7 +21,7 @@ class Candidate:
     """p(w) ∝ prior(w)^exponent · exp(Σ beta · covariate(w)). The exponent is 1 unless it is free.
 
     `covariates` maps a name to each word's value, and `contexts` maps a context to the weights of
-    the words that it leads one to expect. `word_prior.py` has the whole formula.
+    the words that it leads one to expect. `WordPrior` has the whole formula.
     """
 
     prior: Prior
@@ -35,7 +35,7 @@ class Candidate:
 
     @property
     def digests(self) -> list[str]:
-        """Of the covariates and of the contexts, for the record."""
+        """The digests of the covariates and of the contexts, for the record."""
         texts = [
             json.dumps(each, sort_keys=True) for each in (self.covariates, self.contexts) if each
         ]
@@ -49,7 +49,7 @@ def as_candidate(prior: PriorLike) -> Candidate:
 
 
 def as_candidates(priors: Priors, *, free: bool = True) -> list[Candidate]:
-    """From a list of priors, or a mapping from name to prior. `free` allows a bare `power`."""
+    """The candidates in a list of priors or a mapping by name. `free` allows a bare `power`."""
     named: list[tuple[Any, PriorLike]]
     if isinstance(priors, Mapping):
         named = list(priors.items())

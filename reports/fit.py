@@ -1,34 +1,23 @@
-"""The report of `fit`."""
+"""The report of `fit`: its summary, figures, tables and page."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
 from miasuite.reports.blocks import Blocks, Caveat, Table
-from miasuite.reports.drawing import (
-    FAINT,
-    INK,
-    Figures,
-    figure,
-    fitted_axes,
-)
-from miasuite.reports.fit_people import accuracy_figure, participant_figure
-from miasuite.reports.fit_tables import (
-    accuracy_table,
-    approximation_table,
-    check_table,
-    parameter_table,
-    participant_table,
-    ranking_table,
-)
+from miasuite.reports.drawing import FAINT, INK, Figures, figure, fitted_axes
 from miasuite.reports.page import render
 from miasuite.reports.prior_styles import colours, label, legend
-from miasuite.studies.fit.estimates import shared_draws
+from miasuite.studies.fit.checks import Check
 from miasuite.studies.fit.fit import Fitted, Summary
-from miasuite.studies.fit.predictive import Check
 from miasuite.studies.fit.settings import netcdf_names
 from miasuite.studies.fit.study import Fit
+
+# More rows than this cannot be read in a figure. The table has them all.
+_ROWS = 40
 
 
 def fit_page(result: Fit) -> str:
@@ -67,7 +56,7 @@ def _drawings(result: Fit) -> dict[str, Any]:
     colour, best = colours(fitted), fits[result.ranking[0]]
     draws: dict[str, dict[str, Any]] = {}
     for prior, each in fitted.items():
-        for name, values in shared_draws(each.problem, each.sampled.draws).items():
+        for name, values in each.problem.parameters.shared(each.sampled.draws).items():
             draws.setdefault(name, {})[prior] = values
     checks: dict[str, dict[str, Check]] = {}
     for prior, fit in fits.items():
@@ -111,9 +100,7 @@ def _check(checks: Mapping[str, Check], colour: Mapping[str, str]) -> Any:
 
 
 def _intervals(
-    intervals: Mapping[str, tuple[float, float, float]],
-    title: str,
-    colour: Mapping[str, str],
+    intervals: Mapping[str, tuple[float, float, float]], title: str, colour: Mapping[str, str]
 ) -> Any:
     axes = fitted_axes(height=0.9 + 0.3 * len(intervals))
     for row, (prior, (centre, lower, upper)) in enumerate(intervals.items()):
@@ -165,7 +152,7 @@ def fit_summary(result: Fit) -> Blocks:
         yield Caveat("\n".join(warnings))
     best = result.ranking[:1]
     tables = (ranking_table(result), parameter_table(result), accuracy_table(result, best))
-    yield from (Table(header, rows) for header, rows in tables if rows)
+    yield from (table for table in tables if table.rows)
 
 
 def fit_files(result: Fit) -> dict[str, bytes]:
@@ -173,3 +160,127 @@ def fit_files(result: Fit) -> dict[str, bytes]:
 
     names = netcdf_names(result._fitted)
     return {name: netcdf_bytes(result.to_arviz(prior)) for prior, name in names.items()}
+
+
+@figure
+def accuracy_figure(fits: Mapping[str, Summary], colour: Mapping[str, str]) -> Any:
+    """A row for each condition and exposure, with each prior's 95% interval."""
+    rows = next(iter(fits.values())).accuracy[:_ROWS]
+    axes = fitted_axes(height=1.3 + len(rows) * (0.2 + 0.07 * len(fits)))
+    places = np.arange(len(rows))
+    for i, (prior, fit) in enumerate(fits.items()):
+        at = places + 0.7 * ((i + 0.5) / len(fits) - 0.5)
+        mean, lower, upper = np.array([(a.mean, a.lower, a.upper) for a in fit.accuracy[:_ROWS]]).T
+        axes.hlines(at, lower, upper, color=colour[prior], linewidth=2, label=label(prior))
+        axes.plot(mean, at, "o", color=colour[prior], markersize=4)
+    observed = [row.observed for row in rows]
+    axes.vlines(observed, places - 0.4, places + 0.4, color=INK, linewidth=2, label="observed")
+    names = [", ".join(filter(None, [row.condition, row.exposure])) or "all" for row in rows]
+    axes.set_yticks(places, map(label, names))
+    axes.set(xlabel="share of right answers", ylim=(len(rows) - 0.5, -0.5))
+    legend(axes)
+    return axes
+
+
+@figure
+def participant_figure(fit: Summary, name: str, colour: str) -> Any:
+    """Each participant's mean and 95% interval, from the lowest up, beside the typical value."""
+    order = sorted(fit.participants, key=lambda who: fit.participants[who][name].mean)
+    own = [fit.participants[who][name] for who in order]
+    axes, places = fitted_axes(height=0.9 + 0.15 * min(len(order), _ROWS)), np.arange(len(order))
+    axes.hlines(places, [e.lower for e in own], [e.upper for e in own], color=colour, linewidth=1)
+    axes.plot([e.mean for e in own], places, "o", color=colour, markersize=3)
+    axes.axvline(fit.parameters[name].mean, color=INK, linestyle="--", linewidth=1)
+    is_named = len(order) <= _ROWS
+    axes.set_yticks(places if is_named else [], map(label, order) if is_named else [], fontsize=8)
+    axes.set(xlabel=name, ylabel="participant", ylim=(-0.7, len(order) - 0.3))
+    return axes
+
+
+def ranking_table(result: Fit) -> Table:
+    best = result.ranking[0]
+    against = {each.worse: each for each in result.comparison if each.better == best}
+    rows = []
+    for prior, fit in result.fits.items():
+        gap = against.get(prior)
+        standing = "first" if not gap else "worse" if gap.separated else "tied"
+        difference = [gap.elpd_difference, gap.standard_error] if gap else [0.0, None]
+        rows.append([prior, standing, _decimals(fit.item_elpd, 1), *difference, fit.reliable])
+    return Table(
+        ["prior", "standing", "elpd by item", "behind the first", "its SE", "reliable"], rows
+    )
+
+
+def parameter_table(result: Fit) -> Table:
+    rows = [
+        [
+            prior,
+            name,
+            *(estimate.mean, estimate.sd, estimate.lower, estimate.upper),
+            _decimals(estimate.widening, 1),
+            _decimals(estimate.r_hat, 3),
+            *map(_whole, (estimate.ess_bulk, estimate.ess_tail)),
+        ]
+        for prior, fit in result.fits.items()
+        for name, estimate in fit.parameters.items()
+    ]
+    header = ["prior", "parameter", "mean", "SD", "2.5%", "97.5%", "widened"]
+    return Table([*header, "R-hat", "bulk ESS", "tail ESS"], rows)
+
+
+def accuracy_table(result: Fit, priors: Iterable[str]) -> Table:
+    """Observed and fitted accuracy, with a condition and an exposure where the trials have any."""
+    header = ["prior", "condition", "exposure", "trials", "observed accuracy", "fitted"]
+    header += ["2.5%", "97.5%", "missed"]
+    rows = [
+        [prior, *astuple(row)[:-1], _missed(row.missed)]
+        for prior in priors
+        for row in result.fits[prior].accuracy
+    ]
+    kept = [i for i in range(len(header)) if any(row[i] != "" for row in rows)]
+    return Table([header[i] for i in kept], [[row[i] for i in kept] for row in rows])
+
+
+def check_table(result: Fit) -> Table:
+    rows = [
+        [prior, check.statistic, check.observed, check.lower, check.upper, _missed(check.missed)]
+        for prior, fit in result.fits.items()
+        for check in fit.checks
+    ]
+    return Table(["prior", "statistic", "observed", "2.5%", "97.5%", "missed"], rows)
+
+
+def participant_table(result: Fit) -> Table:
+    """Each participant's means and 95% intervals, under the best prior."""
+    participants = result.fits[result.ranking[0]].participants
+    rows = [
+        [who, *(f"{e.mean:.2f} [{e.lower:.2f}, {e.upper:.2f}]" for e in own.values())]
+        for who, own in participants.items()
+    ]
+    return Table(["participant", *next(iter(participants.values()), ())], rows)
+
+
+def approximation_table(result: Fit) -> Table:
+    rows = [
+        [prior, name, *astuple(change)]
+        for prior, fit in result.fits.items()
+        if (found := fit.approximation)
+        for name, change in (("a finer grid", found.interpolation), ("fresh views", found.views))
+        if change
+    ]
+    return Table(
+        ["prior", "with", "largest shift (SDs)", "of", "log likelihood (nats)", "matters"], rows
+    )
+
+
+def _missed(missed: bool | None) -> str:
+    return "cannot tell" if missed is None else "yes" if missed else "no"
+
+
+def _whole(value: float) -> int | None:
+    return round(value) if math.isfinite(value) else None
+
+
+def _decimals(value: float, places: int) -> str:
+    """A number to so many places, for those whose first three digits say too little."""
+    return f"{value:,.{places}f}" if math.isfinite(value) else "–"

@@ -1,4 +1,4 @@
-"""The report of `priors`."""
+"""The report of `priors`: its summary, figures, tables and page."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,13 +18,8 @@ from miasuite.reports.drawing import (
 )
 from miasuite.reports.page import render
 from miasuite.reports.prior_styles import colours, label, legend
-from miasuite.reports.prior_tables import (
-    accuracy_table,
-    flip_sentence,
-    outcome_table,
-)
-from miasuite.studies.priors.contrasts import Contrast
-from miasuite.studies.priors.sensitivity import Sensitivity
+from miasuite.studies.priors.contrasts import Contrast, Outcome, Sensitivity
+from miasuite.studies.priors.predictive import AccuracyLoss
 from miasuite.studies.priors.study import PriorStudy
 from miasuite.support.output import to_csv
 
@@ -89,10 +84,8 @@ def _section(study: PriorStudy, contrast: Contrast, colour: Mapping[str, str]) -
 @figure
 def _bars(posteriors: Mapping[str, Mapping[str, float]], colour: Mapping[str, str]) -> Any:
     words = list(next(iter(posteriors.values())))
-    axes, thickness = (
-        fitted_axes(height=max(3.0, 1.0 + 0.08 * len(words) * (len(posteriors) + 1))),
-        0.8 / len(posteriors),
-    )
+    axes = fitted_axes(height=max(3.0, 1.0 + 0.08 * len(words) * (len(posteriors) + 1)))
+    thickness = 0.8 / len(posteriors)
     for i, (prior, posterior) in enumerate(posteriors.items()):
         places = np.arange(len(words)) - 0.4 + (i + 0.5) * thickness
         axes.barh(
@@ -106,7 +99,7 @@ def _bars(posteriors: Mapping[str, Mapping[str, float]], colour: Mapping[str, st
 
 @figure
 def _curve(sensitivity: Sensitivity) -> Any:
-    """A user's axes get the upper panel, the words, alone."""
+    """The words and the log evidence by exponent. A user's axes get the words alone."""
     if in_user_axes():
         words = lowest = fitted_axes()
     else:
@@ -128,15 +121,69 @@ def _curve(sensitivity: Sensitivity) -> Any:
 
 def priors_summary(study: PriorStudy) -> Blocks:
     yield study.conclusion
-    yield Table(*outcome_table(study.results, study.compares))
+    yield outcome_table(study.results, study.compares)
     yield f"KL and Bayes factors are against {study.priors[0]}."
     for contrast in study.displays:
         if contrast.sensitivity:
             yield f"{contrast.display}: {flip_sentence(contrast.sensitivity)}"
     for length in dict.fromkeys(row.length for row in study.accuracy):
         yield f"Correct reports of the best word, on simulated {length}-letter displays:"
-        yield Table(*accuracy_table(study.accuracy, length, "best word"))
+        yield accuracy_table(study.accuracy, length, "best word")
 
 
 def priors_files(study: PriorStudy) -> dict[str, bytes]:
     return {"table.csv": to_csv(study.to_frame()).encode()}
+
+
+def outcome_table(results: list[Outcome], compares: str) -> Table:
+    """A row for each outcome. The normalised evidence has a column only where it differs."""
+    differs = any(row.normalised_log_evidence != row.log_evidence for row in results)
+    header = ["display", compares, "best word", "its p", "KL", "log evidence"]
+    header += ["normalised"] * differs + ["log Bayes factor"]
+    rows = [
+        [
+            row.display,
+            row.prior,
+            row.best_word + (f" (tied with {row.ties:,})" if row.ties else ""),
+            row.best_probability,
+            round(row.kl_from_first, 12),
+            _nats(row.log_evidence),
+            *[_nats(row.normalised_log_evidence)] * differs,
+            row.log_bayes_factor and round(row.log_bayes_factor, 9),
+            row.cycles_needed,
+            row.verdict + (f": {row.cause.replace('_', ' ')}" if row.cause else ""),
+        ]
+        for row in results
+    ]
+    return Table([*header, "cycles needed", "network"], rows)
+
+
+def accuracy_table(accuracy: list[AccuracyLoss], length: int, rule: str) -> Table:
+    rows = [
+        [
+            row.experimenter,
+            row.perceiver,
+            f"{row.accuracy:.1%}",
+            f"{100 * row.loss:.1f} ± {100 * row.loss_se:.1f}" if row.loss_se else "–",
+        ]
+        for row in accuracy
+        if (row.length, row.rule) == (length, rule)
+    ]
+    return Table(["experimenter's prior", "perceiver's prior", "correct", "points lost ± SE"], rows)
+
+
+def flip_sentence(sensitivity: Sensitivity) -> str:
+    low, *_, high = sensitivity.exponents
+    flips = [
+        f"from {flip.before} to {flip.after} at {flip.exponent:.3g}" for flip in sensitivity.flips
+    ]
+    word, curve = next(iter(sensitivity.words.items()))
+    steady = (
+        f"is never overtaken: {word} goes from a probability of {curve[0]:.2g} to {curve[-1]:.2g}"
+    )
+    change = "flips " + ", then ".join(flips) if flips else steady
+    return f"As the exponent of frequency goes from {low:g} to {high:g}, the best word {change}."
+
+
+def _nats(value: float | None) -> str:
+    return "–" if value is None else f"{value:.2f}"

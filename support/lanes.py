@@ -6,21 +6,13 @@ to memory and back at every step. Everything here is for compiled code alone.
 
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 
-from miasuite.support.arrays import Floats
-
 LANES = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-
-
-class Lanes(Protocol):
-    def __add__(self, other: "Lanes") -> "Lanes": ...
-    def __sub__(self, other: "Lanes") -> "Lanes": ...
-    def __mul__(self, other: "Lanes") -> "Lanes": ...
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -47,6 +39,8 @@ def _is_table(array: Any) -> bool:
 
 
 def _load(_: Any, table: Any, row: Any) -> Any:
+    """That row of a contiguous array, taken as (row, LANES). The index is not checked."""
+
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_row(context, builder, signature, arguments), align=8)
 
@@ -54,6 +48,8 @@ def _load(_: Any, table: Any, row: Any) -> Any:
 
 
 def _store(_: Any, table: Any, row: Any, lanes: Any) -> Any:
+    """Write the row that `load` reads."""
+
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _row(context, builder, signature, arguments), align=8)
 
@@ -61,6 +57,8 @@ def _store(_: Any, table: Any, row: Any, lanes: Any) -> Any:
 
 
 def _each(_: Any, number: Any) -> Any:
+    """The number in every lane."""
+
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes = ir.Constant(_VECTOR, None)
         for lane in range(LANES):
@@ -91,16 +89,4 @@ for _operation, _instruction in (
 ):
     _define(_operation, _instruction)
 
-if TYPE_CHECKING:
-
-    def load(table: Floats, row: int) -> Lanes:
-        """That row of a contiguous array, taken as (row, LANES). The index is not checked."""
-
-    def store(table: Floats, row: int, lanes: Lanes) -> None:
-        """Write the row that `load` reads."""
-
-    def each(number: float) -> Lanes:
-        """The number in every lane."""
-
-else:
-    load, store, each = map(extending.intrinsic, (_load, _store, _each))
+load, store, each = map(extending.intrinsic, (_load, _store, _each))

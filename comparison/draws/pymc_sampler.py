@@ -1,6 +1,6 @@
 """PyMC's own `pm.sample` on the declarative model, as one more sampler to be judged."""
 
-import logging
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,40 @@ class _Interrupted(Exception):
     """Gets past `pm.sample`, which swallows Ctrl-C and starts the next chain."""
 
 
+def sample_chains(
+    draws: int, tune: int, chains: int, cores: int, advance: Callable[[float], None], **options: Any
+) -> Any:
+    """What `pm.sample` gives, quietly. An interrupt is raised, and never leaves shorter chains."""
+    import pymc as pm
+
+    steps = np.zeros(chains, dtype=int)
+
+    def count(trace: Any, draw: Any) -> None:
+        if cores == 1 and (steps[: draw.chain] < tune + draws).any():
+            raise _Interrupted
+        advance(1)
+        steps[draw.chain] += 1
+
+    try:
+        data = pm.sample(
+            draws,
+            tune=tune,
+            chains=chains,
+            cores=cores,
+            callback=count,
+            quiet=True,
+            progressbar=False,
+            compute_convergence_checks=False,
+            **options,
+        )
+    except (_Interrupted, ValueError) as error:
+        if not isinstance(error, _Interrupted) and "Not enough samples" not in str(error):
+            raise
+    if (steps < tune + draws).any():
+        raise KeyboardInterrupt
+    return data
+
+
 def pymc_sampler(
     specification: Specification, display: Display, draws: int, rng: np.random.Generator
 ) -> Draws:
@@ -29,43 +63,13 @@ def pymc_sampler(
         raise InputError("the PyMC model has no temperature, so the pymc sampler needs T = 1")
     length = -(-draws // _CHAINS)
     warmup = min(length, _MOST_WARMUP)
-    steps = np.zeros(_CHAINS, dtype=int)
-
-    def count(trace: Any, draw: Any) -> None:
-        if (steps[: draw.chain] < length + warmup).any():
-            raise _Interrupted
-        advance(1)
-        steps[draw.chain] += 1
-
     with (
         without_c_compiler(),
         progress("pm.sample", _CHAINS * (length + warmup)) as advance,
         shown(specification, display) as model,
     ):
-        import pymc as pm
-
-        logger = logging.getLogger("pymc")
-        level = logger.level
-        logger.setLevel(logging.ERROR)
-        try:
-            data = pm.sample(
-                length,
-                tune=warmup,
-                chains=_CHAINS,
-                cores=1,
-                model=model,
-                random_seed=rng,
-                progressbar=False,
-                compute_convergence_checks=False,
-                compile_kwargs={"mode": "NUMBA"},
-                callback=count,
-            )
-        except _Interrupted:
-            raise KeyboardInterrupt from None
-        finally:
-            logger.setLevel(level)
-    if (steps < length + warmup).any():
-        raise KeyboardInterrupt
+        options = {"model": model, "random_seed": rng, "compile_kwargs": {"mode": "NUMBA"}}
+        data = sample_chains(length, warmup, _CHAINS, 1, advance, **options)
     unknowns = unknowns_of(specification, display)
     names = (each.name for each in unknowns.variables if each.name in data.posterior)
     arrays = {name: data.posterior[name].to_numpy() for name in names}

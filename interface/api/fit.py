@@ -178,7 +178,7 @@ def hierarchical_model(trials: Any, prior: PriorLike = "power", **options: Any) 
     covariates, contexts = options.pop("covariates", ()), options.pop("contexts", None)
     problem = _read(trials, [as_candidate(prior)], layout, given, covariates, contexts, options)[-1]
     with without_c_compiler():
-        from miasuite.studies.fit.placement import readable_model
+        from miasuite.studies.fit.tabulated import readable_model
 
         return readable_model(problem, sampling)
 

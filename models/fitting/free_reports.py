@@ -1,7 +1,6 @@
 """The PyMC model of free reports from known views, with the words and letters summed out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,30 +8,10 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from miasuite.models.display import PRESENT, UNOBSERVED
-from miasuite.models.fitting.parameters import FitParameters, variables_of
-from miasuite.models.fitting.word_prior import WordPrior
+from miasuite.models.fitting.inputs import FitParameters, TrialBlock, WordPrior
+from miasuite.models.fitting.parameters import variables_of
 from miasuite.models.summed_out import summed_out
 from miasuite.support.arrays import Ints
-
-
-@dataclass(frozen=True, eq=False)
-class TrialBlock:
-    """The trials of one word length.
-
-    trials: their places in the experiment, shape (trial,).
-    values: their displays, shape (trial, position, feature).
-    positions: the position asked about, from 0, or −1 for the whole word.
-    responses: indices into the word pool or the alphabet; None when only displays were recorded.
-    """
-
-    trials: Ints
-    values: Ints
-    positions: Ints
-    responses: Ints | None
-
-    @property
-    def length(self) -> int:
-        return int(self.values.shape[1])
 
 
 def free_report_model(
@@ -58,14 +37,8 @@ def free_report_model(
         for name, (block, rows) in parts.items():
             axis = "trial" if len(parts) == 1 else f"trial_{name}"
             model.add_coord(axis, labels[block.trials[rows]])
-            _observe(
-                "trials" if len(parts) == 1 else name,
-                axis,
-                priors[block.length],
-                block,
-                rows,
-                value,
-            )
+            variable = "trials" if len(parts) == 1 else name
+            _observe(variable, axis, priors[block.length], block, rows, value)
     return model
 
 

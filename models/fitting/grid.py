@@ -33,17 +33,20 @@ class Axis:
     def radius(self) -> float:
         return (self.upper - self.lower) / 2
 
+    def holds(self, values: Floats) -> bool:
+        return not np.any((values < self.lower) | (values > self.upper))
+
 
 @dataclass(frozen=True, eq=False)
 class SparseGrid:
-    """`extra` raises every degree, and the number of terms allowed, for a finer grid."""
+    """The terms and nodes over a box. `extra` raises every degree, for a finer grid."""
 
     axes: Mapping[str, Axis]
     extra: int = 0
 
     @cached_property
     def powers(self) -> Ints:
-        """Shape (term, axis)."""
+        """The power of each axis in each term, shape (term, axis)."""
         wanted = [
             min(_MAX_DEGREE, math.ceil(2.5 + 2.5 * axis.radius / axis.scale))
             for axis in self.axes.values()
@@ -61,7 +64,7 @@ class SparseGrid:
         }
 
     def coefficients(self, values: Floats) -> Floats:
-        """From values (..., node) to coefficients (..., term) of the polynomials through them."""
+        """The coefficients (..., term) of the polynomials through `values` (..., node)."""
         basis = (_leja()[self.powers][:, None, :] ** self.powers).prod(axis=-1)
         return np.asarray(np.linalg.solve(basis, values.T).T)
 

@@ -11,47 +11,14 @@ import pytensor.tensor as pt
 from pytensor.compile.mode import Mode
 
 from miasuite.models.fitting.grid import SparseGrid
-from miasuite.models.fitting.parameters import FitParameters, by_participant, log_odds, variables_of
-from miasuite.models.fitting.word_prior import beta
-from miasuite.studies.fit.problem import RELIABILITIES
-from miasuite.support.arrays import Floats, Ints
+from miasuite.models.fitting.inputs import RATES, Counts, FitParameters
+from miasuite.models.fitting.parameters import by_participant, log_odds, variables_of
+from miasuite.support.arrays import Floats
 
 # The log odds of a column that an item does not have.
 _NEVER = -200.0
 # A matrix product gives every outcome for every group, and pays unless few of them are needed.
 _WASTE = 10
-
-
-@dataclass(frozen=True, eq=False)
-class Counts:
-    """A group is a participant at an exposure, and a cell is an item shown to a group.
-
-    answers: for each item, the answers that have a column, in order. Any others share the next.
-    guess: the chance of each column on a lapse, shape (item, column); 0 where there is none.
-    participant, exposure: of each group. item, group: of each cell.
-    counts: the responses, shape (cell, column).
-    cell, given, right: of each row, its cell and the columns of its response and right answer.
-    """
-
-    answers: list[list[int]]
-    guess: Floats
-    participant: Ints
-    exposure: Ints
-    item: Ints
-    group: Ints
-    counts: Ints
-    cell: Ints
-    given: Ints
-    right: Ints
-
-    @property
-    def widths(self) -> Ints:
-        """The columns that each item has."""
-        return np.asarray((self.guess > 0).sum(axis=1))
-
-
-# These are interpolated in log odds, and the coefficients of the log prior as they are.
-RATES = ("context_weight", "hide", *RELIABILITIES)
 
 
 # Added to every chance, so that its log is finite.
@@ -72,38 +39,39 @@ class AnswerTable:
 
 
 def hierarchical_model(
-    parameters: FitParameters, cells: Counts, table: AnswerTable, *, pooled: bool = False
+    parameters: FitParameters, tally: Counts, table: AnswerTable, *, pooled: bool = False
 ) -> Any:
     """The `pm.Model`, with the words, letters and views summed out in `table`.
 
-    The observed variable `trials` counts each cell's responses: the first answers where there are
-    only two, as in a forced choice, and else every answer. `pooled` makes participants all alike.
+    The observed variable `trials` counts each presentation's responses: the first answers where
+    there are only two, as in a forced choice, and else every answer. `pooled` makes participants
+    all alike.
     """
     coords = {
         **parameters.coords,
-        "cell": range(len(cells.item)),
-        "answer": range(cells.counts.shape[1]),
+        "cell": range(len(tally.item)),
+        "answer": range(tally.counts.shape[1]),
     }
     with pm.Model(coords={name: levels for name, levels in coords.items() if levels}) as model:
         value = variables_of(parameters)
         own = {} if pooled else {n: by_participant(n, value[n]) for n in parameters.varying}
-        of_group = _for_groups(parameters, cells, value, own)
+        of_group = _for_groups(parameters, tally, value, own)
 
-        odds = _interpolated(cells, table, of_group)
-        lapse = of_group["lapse"][cells.group] if "lapse" in own else of_group["lapse"]
-        guess, trials = cells.guess[cells.item], cells.counts.sum(axis=1)
+        odds = _interpolated(tally, table, of_group)
+        lapse = of_group["lapse"][tally.group] if "lapse" in own else of_group["lapse"]
+        guess, trials = tally.guess[tally.item], tally.counts.sum(axis=1)
         if guess.shape[1] == 2:
             chance = (1 - lapse) * pt.sigmoid(-odds[:, 0]) + lapse * guess[:, 0]
-            pm.Binomial("trials", trials, chance, observed=cells.counts[:, 0], dims="cell")
+            pm.Binomial("trials", trials, chance, observed=tally.counts[:, 0], dims="cell")
         else:
             perceived = pm.math.softmax(pt.concatenate([np.zeros((len(guess), 1)), odds], 1), -1)
             chance = (1 - lapse[:, None]) * perceived + lapse[:, None] * guess
-            pm.Multinomial("trials", trials, chance, observed=cells.counts, dims=("cell", "answer"))
+            pm.Multinomial("trials", trials, chance, observed=tally.counts, dims=("cell", "answer"))
     return model
 
 
 def chance_function(model: Any) -> Callable[[Mapping[str, Floats]], Floats]:
-    """From the values of the model's free variables to each answer's chance (cell, column)."""
+    """A function from the model's free variables to the chances (presentation, column)."""
     node = model["trials"].owner
     chance = node.op.dist_params(node)[1]
     if chance.ndim == 1:
@@ -116,31 +84,29 @@ def chance_function(model: Any) -> Callable[[Mapping[str, Floats]], Floats]:
 
 
 def _for_groups(
-    parameters: FitParameters, cells: Counts, value: dict[str, Any], own: dict[str, Any]
+    parameters: FitParameters, tally: Counts, value: dict[str, Any], own: dict[str, Any]
 ) -> dict[str, Any]:
     """Each parameter with shape (group,), or (1,) if it is the same for all."""
     found = {name: pt.atleast_1d(each) for name, each in value.items()}
-    found |= {
-        beta(name): value["beta"][[i]] for i, name in enumerate(parameters.coords["covariate"])
-    }
+    found |= {label: value["beta"][[i]] for i, label in enumerate(parameters.labels("beta"))}
     if "hide" in value and value["hide"].ndim:
-        found["hide"] = value["hide"][cells.exposure]
+        found["hide"] = value["hide"][tally.exposure]
     for name, each in own.items():
-        found[name] = each[(cells.participant, cells.exposure)[: each.ndim]]
+        found[name] = each[(tally.participant, tally.exposure)[: each.ndim]]
     return found
 
 
-def _interpolated(cells: Counts, table: AnswerTable, of_group: dict[str, Any]) -> Any:
-    """The log odds of each later column against the first, shape (cell, column − 1)."""
+def _interpolated(tally: Counts, table: AnswerTable, of_group: dict[str, Any]) -> Any:
+    """The log odds of each later column against the first, shape (presentation, column − 1)."""
     point = {n: log_odds(of_group[n]) if n in RATES else of_group[n] for n in table.grid.axes}
-    groups, widths = len(cells.exposure), cells.widths
+    groups, widths = len(tally.exposure), tally.widths
     terms = table.grid.basis(point) * np.ones((groups, 1))
     coefficients = pm.Data("coefficients", table.coefficients)
 
-    columns = np.arange(cells.counts.shape[1] - 1)
-    exists = columns < (widths - 1)[cells.item, None]
-    outcome = (((widths - 1).cumsum() - (widths - 1))[cells.item, None] + columns)[exists]
-    group = np.broadcast_to(cells.group[:, None], exists.shape)[exists]
+    columns = np.arange(tally.counts.shape[1] - 1)
+    exists = columns < (widths - 1)[tally.item, None]
+    outcome = (((widths - 1).cumsum() - (widths - 1))[tally.item, None] + columns)[exists]
+    group = np.broadcast_to(tally.group[:, None], exists.shape)[exists]
     if len(table.coefficients) * groups <= _WASTE * len(outcome):
         odds = pt.dot(coefficients, terms.T).ravel()[outcome * groups + group]
     else:

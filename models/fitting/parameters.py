@@ -1,7 +1,5 @@
 """The parameters of a fit as PyMC variables, under our priors or the user's."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +7,7 @@ import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.shape_utils import change_dist_size
 
+from miasuite.models.fitting.inputs import FitParameters
 from miasuite.support.errors import InputError
 
 # A reliability lies between 0.51 and 0.993 with probability 0.95, and the lapse rate under 0.15.
@@ -24,33 +23,15 @@ DEFAULT_PRIORS = {
 SPREAD_PRIORS = {"exponent": 0.3, "hide": 0.5, "lapse": 1.0}
 
 
-@dataclass(frozen=True, eq=False)
-class FitParameters:
-    """The parameters of one fit, by name.
-
-    names: all that the model has. fixed: the values of those that are not fitted.
-    free: the dimensions of the others. given: any PyMC distribution that the user gave for one.
-    varying: those that differ between participants. coords: the labels along each dimension.
-    spreads: the SD over words of each covariate.
-    """
-
-    names: Sequence[str]
-    fixed: Mapping[str, Any]
-    free: Mapping[str, tuple[str, ...]]
-    given: Mapping[str, Any]
-    varying: Sequence[str]
-    coords: Mapping[str, Sequence[str]]
-    spreads: Sequence[float]
-
-
 def variables_of(parameters: FitParameters) -> dict[str, Any]:
     """Each parameter as a constant, or as a new variable of the model that is open."""
     found = {name: pt.as_tensor(np.array(value)) for name, value in parameters.fixed.items()}
     for name in parameters.free:
         if name == "beta":
-            found[name] = pm.Normal(name, 0.0, 1 / np.array(parameters.spreads), dims="covariate")
+            spreads = np.array([parameters.spreads[each] for each in parameters.labels(name)])
+            found[name] = pm.Normal(name, 0.0, 1 / spreads, dims="covariate")
         else:
-            found[name] = _variable(name, parameters.given.get(name), parameters.free[name])
+            found[name] = _variable(name, parameters.given.get(name), parameters.dims(name))
     return found
 
 
@@ -71,7 +52,7 @@ def log_odds(rate: Any) -> Any:
 
 
 def describe_priors(parameters: FitParameters) -> dict[str, Any]:
-    """For the record: each parameter's fixed value, or its prior as text."""
+    """Each parameter's fixed value, or its prior as text, for the record."""
     found = {name: parameters.fixed.get(name) for name in parameters.names}
     for name in parameters.free:
         distribution = parameters.given.get(name)

@@ -18,7 +18,7 @@ from miasuite.models.display import UNOBSERVED
 from miasuite.models.draws import Draws
 from miasuite.models.exact.word_model import check_model
 from miasuite.models.exact.word_posterior import marginals_of
-from miasuite.models.fitting.word_prior import WordPrior, beta
+from miasuite.models.fitting.inputs import WordPrior, beta
 from miasuite.models.priors import Prior
 from miasuite.models.simulation import pick
 from miasuite.models.specification import Specification

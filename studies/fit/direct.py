@@ -1,7 +1,6 @@
 """Sampling free reports from known views, through the compiled likelihood."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -12,18 +11,17 @@ from pytensor.gradient import DisconnectedType
 from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
 
-from miasuite.models.fitting.hierarchical import Counts
+from miasuite.models.fitting.inputs import Counts
 from miasuite.models.fitting.parameters import variables_of
 from miasuite.studies.design.items import UNKNOWN
-from miasuite.studies.fit.cells import count_responses
-from miasuite.studies.fit.deviance import deviance_check
+from miasuite.studies.fit.checks import REPLICATES, deviance_check
 from miasuite.studies.fit.likelihood import Likelihood
-from miasuite.studies.fit.predictive import REPLICATES, predictive_checks
+from miasuite.studies.fit.predictive import predictive_checks
 from miasuite.studies.fit.problem import Problem
 from miasuite.studies.fit.sampled import Sampled, evenly, sample, shape_of
 from miasuite.studies.fit.settings import PARAMETERS, Sampling
+from miasuite.studies.fit.table import count_responses, in_threads
 from miasuite.support.arrays import Bools, Floats
-from miasuite.support.progress import progress
 from miasuite.support.seeds import generator
 
 # With fewer trials an item than this, on average, the answers to single items are not checked.
@@ -35,7 +33,9 @@ def sample_directly(problem: Problem, sampling: Sampling) -> Sampled:
     experiment, name = problem.experiment, problem.candidate.name
     draws, statistics = sample(compiled_model(problem), problem, sampling)
     shape = shape_of(problem, sampling)
-    columns = [draws[n] if n in draws else np.full(shape, problem.fixed[n]) for n in PARAMETERS]
+    columns = [
+        draws[n] if n in draws else np.full(shape, problem.parameters.fixed[n]) for n in PARAMETERS
+    ]
     points = np.stack(columns, axis=-1).reshape(-1, len(PARAMETERS))
 
     log_likelihood = _pointwise(problem, points, sampling.cores).reshape(*shape, -1)
@@ -48,31 +48,31 @@ def sample_directly(problem: Problem, sampling: Sampling) -> Sampled:
     rng = generator(sampling.seed, "replicates", name)
     checks = predictive_checks(singly, chosen, rng)
     if experiment.has_responses and experiment.count >= _REPEATS * len(experiment.items):
-        cells = count_responses(experiment, problem.world)
-        chances = _cell_chances(problem, cells, chosen)
-        checks.append(deviance_check(problem, cells, chances, draws, sampling))
+        tally = count_responses(problem)
+        chances = _item_chances(problem, tally, chosen)
+        checks.append(deviance_check(problem, tally, chances, draws, sampling))
     rows = np.arange(len(experiment.rows))
     return Sampled(draws, statistics, log_likelihood, rows, right, checks)
 
 
 def impossible_rows(problem: Problem) -> Bools:
     """Whether each row has probability 0, whatever the free parameters are."""
-    values = dict(zip(PARAMETERS, (1.0, 0.9, 0.9, 0.1), strict=True)) | problem.fixed
+    values = dict(zip(PARAMETERS, (1.0, 0.9, 0.9, 0.1), strict=True), **problem.parameters.fixed)
     return np.asarray(~np.isfinite(_pointwise(problem, np.array([list(values.values())]), 1)[0]))
 
 
-def _cell_chances(problem: Problem, cells: Counts, points: Floats) -> Callable[[int], Floats]:
-    """From the index of a point to the chances (cell, column). Here a cell is an item."""
-    sizes = np.array(list(map(len, cells.answers)))
+def _item_chances(problem: Problem, tally: Counts, points: Floats) -> Callable[[int], Floats]:
+    """A function from the index of a point to the chances (item, column)."""
+    sizes = np.array(list(map(len, tally.answers)))
     item = np.repeat(np.arange(len(sizes)), sizes)
     asked = replace(
-        problem.experiment, rows=item, item=item, responses=np.concatenate(cells.answers)
+        problem.experiment, rows=item, item=item, responses=np.concatenate(tally.answers)
     )
     likelihood = Likelihood(asked, problem.world, problem.candidate.prior)
-    columns = np.arange(cells.counts.shape[1])
+    columns = np.arange(tally.counts.shape[1])
 
     def chances(point: int) -> Floats:
-        found = np.zeros(cells.counts.shape)
+        found = np.zeros(tally.counts.shape)
         found[columns < sizes[:, None]] = np.exp(likelihood(points[point])[:, 0])
         found += (columns == sizes[:, None]) * (1 - found.sum(axis=1, keepdims=True)).clip(0)
         return np.asarray(found / found.sum(axis=1, keepdims=True))
@@ -88,10 +88,7 @@ def _pointwise(problem: Problem, points: Floats, threads: int) -> Floats:
     def fill(draw: int) -> None:
         result[draw] = likelihood(points[draw])[:, 0]
 
-    label = f"Checking {problem.candidate.name}"
-    with progress(label, len(points)) as advance, ThreadPoolExecutor(threads) as pool:
-        for _ in pool.map(fill, range(len(points))):
-            advance(1)
+    in_threads(f"Checking {problem.candidate.name}", fill, len(points), threads)
     return result
 
 
@@ -107,7 +104,7 @@ def compiled_model(problem: Problem) -> Any:
 
 
 class LogLikelihood(Op):  # type: ignore[misc]
-    """From the four parameters to each trial's log likelihood, and to its Jacobian.
+    """Each trial's log likelihood and its Jacobian, as an operation on the four parameters.
 
     One compiled pass gives both, so PyTensor has no large graph to differentiate or compile.
     """

@@ -1,28 +1,21 @@
 """Fitting one prior to an experiment: draws, summaries, diagnostics and what to distrust."""
 
 import math
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 
+from miasuite.comparison.draws.arviz_adapter import az, without_jit
 from miasuite.studies.fit import direct, tabulated
-from miasuite.studies.fit.accuracy import Accuracy, accuracy_table
-from miasuite.studies.fit.approximation import Approximation
-from miasuite.studies.fit.clusters import MIN_ITEMS, Clusters, allow_for
-from miasuite.studies.fit.estimates import (
-    Estimate,
-    estimate,
-    fixed_values,
-    participants_draws,
-    rescaled,
-    shared_draws,
-)
+from miasuite.studies.fit.checks import Accuracy, Check, accuracy_table
+from miasuite.studies.fit.clusters import MIN_ITEMS, Clusters, Excess, allow_for
 from miasuite.studies.fit.loo import pareto_k_limit, psis_loo, standard_error, untie
-from miasuite.studies.fit.predictive import Check
 from miasuite.studies.fit.problem import Problem
-from miasuite.studies.fit.sampled import Sampled
+from miasuite.studies.fit.sampled import Approximation, Sampled
 from miasuite.studies.fit.settings import Sampling
 from miasuite.support.arrays import Floats
 from miasuite.support.errors import InputError
@@ -31,6 +24,59 @@ from miasuite.support.tables.table import listing
 
 MAX_R_HAT, MIN_ESS = 1.01, 400
 _SHOWN = 5
+# A rate that a draw has rounded to 0 or 1 is taken to be this far from it.
+_ROUNDING = 1e-16
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A parameter's posterior mean, with an SD and a 95% interval that allow for items, the
+    bias from their quirks, and participants. The interval is the posterior's central one, stretched
+    by `widening`."""
+
+    mean: float
+    sd: float
+    lower: float
+    upper: float
+    r_hat: float
+    ess_bulk: float
+    ess_tail: float
+    widening: float = 1.0
+
+
+def estimate(name: str, draws: Floats, excess: Excess) -> Estimate:
+    """The summary of draws (chain, draw). The interval is stretched about the median, on the scale
+    of `rescaled`, which is also that of `excess`."""
+    values = rescaled(name, draws)
+    variance = float(values.var()) or 1.0  # stuck chains have no width to stretch
+    widening = excess.reach(variance) / math.sqrt(variance)
+    median = np.median(values)
+    ends = median + widening * (np.quantile(values, [0.025, 0.975]) - median)
+    lower, upper = _scale(name)[1](ends).tolist()
+    sd = float(draws.std(ddof=1)) * math.sqrt(1 + excess.variance / variance)
+    with warnings.catch_warnings(), without_jit():
+        warnings.simplefilter("ignore")  # a stuck chain gives NaN, which `diagnose` reports
+        r_hat = float(az.rhat(draws))
+        bulk = float(az.ess(draws, method="bulk"))
+        tail = float(az.ess(draws, method="tail", prob=(0.05, 0.95)))
+    return Estimate(float(draws.mean()), sd, lower, upper, r_hat, bulk, tail, widening)
+
+
+def rescaled(name: str, draws: Floats) -> Floats:
+    """The log of an SD, and the log odds of a rate. A coefficient stays as it is, and so does the
+    lapse rate, in which every chance is linear."""
+    return _scale(name)[0](draws)
+
+
+def _scale(name: str) -> tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]:
+    """The functions to the scale of a parameter's interval, and back."""
+    if name.endswith("_sd"):
+        return np.log, np.exp
+    if name.partition("[")[0] in ("exponent", "beta"):
+        return np.asarray, np.asarray
+    if name == "lapse":
+        return np.asarray, lambda rate: np.clip(rate, 0, 1)
+    return lambda rate: logit(np.clip(rate, _ROUNDING, 1 - _ROUNDING)), expit
 
 
 @dataclass(frozen=True)
@@ -63,7 +109,7 @@ class Summary:
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """`pointwise` is each single trial's part of `item_elpd`, and `pareto_k` each row's k."""
+    """One prior's fit, with each single trial's part of `item_elpd` and each row's Pareto k."""
 
     summary: Summary
     problem: Problem = field(repr=False)
@@ -86,11 +132,11 @@ def check_possible(problem: Problem) -> None:
 
 def fit_prior(problem: Problem, sampling: Sampling, clusters: Clusters) -> Fitted:
     """Sample one prior's model, and judge the result."""
-    experiment = problem.experiment
+    experiment, parameters = problem.experiment, problem.parameters
     sampled = (direct.sample_directly if problem.is_direct else tabulated.sample_tabulated)(
         problem, sampling
     )
-    shared, kinds = shared_draws(problem, sampled.draws), sampled.kind[experiment.row_of_trial]
+    shared, kinds = parameters.shared(sampled.draws), sampled.kind[experiment.row_of_trial]
     allowance = allow_for(
         clusters,
         {name: rescaled(name, x.ravel()) for name, x in shared.items()},
@@ -99,14 +145,25 @@ def fit_prior(problem: Problem, sampling: Sampling, clusters: Clusters) -> Fitte
     )
     estimates = {name: estimate(name, x, allowance.excess[name]) for name, x in shared.items()}
     # Other items would move each participant's value as they move the typical one.
-    participants = {
-        who: {name: estimate(name, x, allowance.excess[name]) for name, x in own.items()}
-        for who, own in participants_draws(problem, sampled.draws).items()
+    participants = {}
+    for i, who in enumerate(experiment.participant.levels if parameters.varying else ()):
+        values = {n: sampled.draws[f"participant_{n}"][:, :, i] for n in parameters.varying}
+        participants[who] = {
+            name: estimate(name, x, allowance.excess[name])
+            for name, x in parameters.by_label(values).items()
+        }
+    fixed = {
+        label: value
+        for name in parameters.names
+        if name in parameters.fixed
+        for label, value in zip(
+            parameters.labels(name), np.atleast_1d(parameters.fixed[name]).tolist(), strict=True
+        )
     }
 
     size = sampling.chains * sampling.draws
     efficiency = [each.ess_bulk / size for each in estimates.values() if each.sd > 0]
-    if problem.free:
+    if parameters.free:
         untie(sampled.log_likelihood)
     loo = psis_loo(sampled.log_likelihood, float(np.mean(efficiency or [1.0])))
     pointwise = loo.pointwise[kinds] - allowance.overfit
@@ -119,15 +176,15 @@ def fit_prior(problem: Problem, sampling: Sampling, clusters: Clusters) -> Fitte
 
     divergences = int(np.sum(sampled.statistics.get("diverging", 0)))
     own = {f"{n} of {who}": e for who, each in participants.items() for n, e in each.items()}
-    doubts = diagnose(estimates | own, divergences, pareto_k)
-    doubts += sampled.approximation.doubts() if sampled.approximation else []
+    faults = diagnose(estimates | own, divergences, pareto_k)
+    faults += sampled.approximation.warnings() if sampled.approximation else []
     if clusters.items < MIN_ITEMS:
-        doubts.append(
+        faults.append(
             f"The items are too few to tell how much items differ: {clusters.items}, and it takes "
             f"{MIN_ITEMS}. The intervals may not hold for others. --item names what counts as one."
         )
     elif allowance.lone:
-        doubts.append(
+        faults.append(
             f"One item all but decides {listing(allowance.lone, _SHOWN)}, so the interval may not "
             "hold for others. Add items, or fix the parameter."
         )
@@ -140,14 +197,14 @@ def fit_prior(problem: Problem, sampling: Sampling, clusters: Clusters) -> Fitte
         float(loo.effective_parameters[kinds].sum()),
         estimates,
         participants,
-        fixed_values(problem),
+        fixed,
         divergences,
         pareto_k,
         sampled.approximation,
         sampled.checks,
         accuracy,
-        not doubts,
-        doubts + _misses(sampled.checks, accuracy),
+        not faults,
+        faults + _misses(sampled.checks, accuracy),
     )
     return Fitted(summary, problem, sampled, pointwise, k)
 
@@ -168,25 +225,25 @@ def diagnose(
     estimates: Mapping[str, Estimate], divergences: int, pareto_k: Mapping[str, Any]
 ) -> list[str]:
     """Each reason to distrust a fit. The tests are written so that NaN fails them."""
-    doubts = []
+    faults = []
     unmixed = [f"{n} {e.r_hat:.3f}" for n, e in estimates.items() if not e.r_hat <= MAX_R_HAT]
     if unmixed:
-        doubts.append(
+        faults.append(
             f"The chains disagree: R-hat is above {MAX_R_HAT} ({listing(unmixed, _SHOWN)}). "
             "Raise --draws and --tune."
         )
     few = [n for n, e in estimates.items() if not (e.ess_bulk >= MIN_ESS and e.ess_tail >= MIN_ESS)]
     if few:
-        doubts.append(f"The ESS is under {MIN_ESS} for {listing(few, _SHOWN)}. Raise --draws.")
+        faults.append(f"The ESS is under {MIN_ESS} for {listing(few, _SHOWN)}. Raise --draws.")
     if divergences:
-        doubts.append(
+        faults.append(
             f"Divergent steps: {divergences:,}. Part of the posterior may be missing. "
             "Raise --tune, or fix a parameter that the trials say little about."
         )
     if rows := pareto_k["rows_above"]:
         shown = listing(list(map(str, rows)), _SHOWN)
-        doubts.append(
+        faults.append(
             f"Trials with a Pareto k above {pareto_k['limit']:.2f}: {len(rows):,} (row {shown}). "
             "They sway the fit, so its elpd may be too high."
         )
-    return doubts
+    return faults

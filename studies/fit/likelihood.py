@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from miasuite.models.display import ABSENT, PRESENT, UNOBSERVED
-from miasuite.models.fitting.free_reports import TrialBlock
+from miasuite.models.fitting.inputs import TrialBlock
 from miasuite.models.font import Font
 from miasuite.models.noise import other_letter
 from miasuite.models.priors import Prior, log_probabilities
@@ -36,8 +36,9 @@ class Likelihood:
             self.blocks += [BlockLikelihood(part, pool) for part in _parts(block)]
 
     def __call__(self, parameters: Floats) -> Floats:
-        """From the values of `PARAMETERS` to shape (trial, 5): the log likelihood, then its
-        derivative by each. Values that describe no model get a likelihood of 0."""
+        """Each trial's log likelihood, then its derivatives by `PARAMETERS`; shape (trial, 5).
+
+        Values that describe no model get a likelihood of 0."""
         result = np.zeros((self.count, 5))
         exponent, c_letter, c_feature, lapse = parameters.tolist()
         if not (0 < c_letter < 1 and 0 < c_feature < 1 and 0 <= lapse <= 1):
@@ -50,7 +51,7 @@ class Likelihood:
 
 
 def _parts(block: TrialBlock) -> Iterator[TrialBlock]:
-    """Equal displays are kept together, since they are summed only once within a part."""
+    """The block in parts. Equal displays stay together, since a part sums them only once."""
     kinds = np.unique(block.values.reshape(len(block.trials), -1), axis=0, return_inverse=True)[1]
     for rows in np.array_split(np.argsort(kinds.ravel()), math.ceil(len(kinds) / _PART)):
         responses = None if block.responses is None else block.responses[rows]
@@ -86,17 +87,10 @@ class BlockLikelihood:
 
     def __init__(self, block: TrialBlock, pool: WordPool) -> None:
         self.block, self.pool = block, pool
-        self.specification, self.spellings, self.power = (
-            pool.specification,
-            pool.spellings,
-            pool.power,
-        )
+        self.specification, self.spellings = pool.specification, pool.spellings
         self.word_trials = np.flatnonzero(block.positions == WHOLE_WORD)
-        self.letter_trials = np.flatnonzero(block.positions != WHOLE_WORD)
-        self._index_displays()
+        self.letter_trials = letter_trials = np.flatnonzero(block.positions != WHOLE_WORD)
 
-    def _index_displays(self) -> None:
-        block, letter_trials = self.block, self.letter_trials
         count, length, features = block.values.shape
         values = np.concatenate([block.values, block.values[letter_trials]])
         only = np.full((len(values), length, 1), _ANY_LETTER, dtype=np.int16)
@@ -117,7 +111,7 @@ class BlockLikelihood:
         self.paths = Paths(self.which[self.asked], words.astype(np.int64))
 
     def __call__(self, exponent: float, c_letter: float, c_feature: float, lapse: float) -> Floats:
-        """Shape (trial, 5), as in `Likelihood`."""
+        """Each trial's log likelihood and its derivatives, as in `Likelihood`."""
         count, pool, rates = len(self.block.trials), self.pool, self.rates(c_letter, c_feature)
         totals, terms = word_sums(
             self.shown, rates, pool.tree, pool.spellings, *pool.log_weights(exponent), self.paths
@@ -137,7 +131,7 @@ class BlockLikelihood:
 
     def rates(self, c_letter: float, c_feature: float) -> Rates:
         other = other_letter(c_letter, len(self.specification.font.letters))
-        return Rates(c_letter, other, c_feature, self.power)
+        return Rates(c_letter, other, c_feature, self.pool.power)
 
 
 @compiled()

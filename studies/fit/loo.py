@@ -70,7 +70,7 @@ def untie(log_likelihood: Any) -> None:
 
 
 def psis_loo(log_likelihood: Any, relative_ess: float) -> Loo:
-    """From log likelihoods (chain, draw, trial). Trials go to ArviZ in parts, to bound memory."""
+    """PSIS-LOO of log likelihoods (chain, draw, trial), in parts so that memory is bounded."""
     chains, draws, count = log_likelihood.shape
     pointwise = log_likelihood.mean(axis=(0, 1), dtype=np.float64)
     pareto_k, effective = np.full(count, np.nan), np.zeros(count)
@@ -98,7 +98,7 @@ def pareto_k_limit(draws: int) -> float:
 
 
 def standard_error(pointwise: Floats) -> float:
-    """Of a sum over independent trials."""
+    """The standard error of a sum over independent trials."""
     return float(np.sqrt(len(pointwise) * pointwise.var()))
 
 
@@ -114,10 +114,10 @@ def rank(
     differences = []
     for better, worse in combinations(ranking, 2):
         gaps = pointwise[better] - pointwise[worse]
-        gap, doubt = float(gaps.sum()), abs(errors[better] - errors[worse])
+        gap, moved = float(gaps.sum()), abs(errors[better] - errors[worse])
         variance, excess = standard_error(gaps) ** 2, clusters.excess(gaps, pointwise[better])
         needed = max(STANDARD_ERRORS * excess.reach(variance), LEAST_DIFFERENCE)
-        separated = clusters.items >= MIN_ITEMS and gap - doubt > needed
+        separated = clusters.items >= MIN_ITEMS and gap - moved > needed
         error = math.sqrt(variance + excess.variance)
         differences.append(Difference(better, worse, gap, error, separated))
     return ranking, differences

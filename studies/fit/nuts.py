@@ -1,19 +1,87 @@
-"""Running PyMC's NUTS on a model, quietly and with no C compiler."""
+"""Running PyMC's NUTS from a model's peak, quietly and with no C compiler."""
 
 import multiprocessing
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor
-from pymc.blocking import DictToArrayBijection
+from pymc.blocking import DictToArrayBijection, RaveledVars
 from pymc.step_methods.hmc import quadpotential
+from pytensor.compile.mode import Mode
+from scipy.optimize import minimize
 
-from miasuite.studies.fit.peak import INTERPRETED, Peak, find_peak
+from miasuite.comparison.draws.pymc_sampler import sample_chains
 from miasuite.studies.fit.settings import Sampling
 from miasuite.support import processes
+from miasuite.support.arrays import Floats
+from miasuite.support.errors import InputError
+
+# For a graph that is run some hundreds of times, compiling would take longer than it saves.
+_INTERPRETED = Mode(linker="py", optimizer="fast_compile")
+_STEP = 1e-4
+# No direction is taken to be wider than this, in SDs, even where the curvature is nil.
+_WIDEST = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Peak:
+    """A posterior's mode, and the covariance of the normal law that has the same curvature there.
+
+    Both are in NUTS's unbounded coordinates. `mode` is by value variable, in the same order.
+    """
+
+    mode: dict[str, Floats]
+    covariance: Floats
+
+    def shifted(self, offset: Floats) -> dict[str, Floats]:
+        """The point at this offset (dimension,) from the mode."""
+        centre = DictToArrayBijection.map(self.mode)
+        return dict(
+            DictToArrayBijection.rmap(RaveledVars(centre.data + offset, centre.point_map_info))
+        )
+
+
+def find_peak(model: Any, start: Peak | None = None) -> Peak:
+    """The peak, climbed to from the priors' centre or from that of a model like this one."""
+    first = start.mode if start else model.initial_point(0)
+    first = {variable.name: first[variable.name] for variable in model.value_vars}
+    function = model.logp_dlogp_function(ravel_inputs=True, initial_point=first, mode=_INTERPRETED)
+    function.set_extra_values({})
+
+    def downhill(x: Floats) -> tuple[float, Floats]:
+        value, slope = function(x)
+        is_finite = np.isfinite(value) and np.isfinite(slope).all()
+        return (-float(value), -np.array(slope)) if is_finite else (np.inf, np.zeros_like(x))
+
+    origin = DictToArrayBijection.map(first).data
+    with np.errstate(all="ignore"):
+        if downhill(origin)[0] == np.inf:
+            raise InputError(
+                "the fit cannot start: the trials have probability 0 at the centre of the "
+                "parameters' priors; keep the priors of reliabilities and lapse inside 0 to 1"
+            )
+        top = minimize(downhill, origin, jac=True, method="BFGS", options={"gtol": 1e-2}).x
+        steps = _STEP * np.eye(len(top))
+        bend = np.array([downhill(top + h)[1] - downhill(top - h)[1] for h in steps]) / (2 * _STEP)
+    curvatures, directions = np.linalg.eigh((bend + bend.T) / 2)
+    covariance = directions / np.maximum(np.abs(curvatures), _WIDEST**-2) @ directions.T
+    return Peak(Peak(first, covariance).shifted(top - origin), covariance)
+
+
+def natural_values(model: Any, points: list[dict[str, Floats]]) -> list[dict[str, Floats]]:
+    """The values of the model's free variables at points in NUTS's coordinates."""
+    outputs = model.replace_rvs_by_values(model.free_RVs)
+    function = pytensor.function(model.value_vars, outputs, mode=_INTERPRETED)
+    names = [variable.name for variable in model.free_RVs]
+    return [
+        dict(zip(names, function(*(point[v.name] for v in model.value_vars)), strict=True))
+        for point in points
+    ]
+
 
 # Compiling with Numba takes seconds once it is cached, and saves some milliseconds a gradient.
 _GRADIENTS_WORTH_COMPILING = 3_000
@@ -23,10 +91,6 @@ _FLAGS = {"cxx": "", "mode": "FAST_COMPILE", "numba__fastmath": False}
 _STATISTICS = ("diverging", "energy", "lp", "n_steps", "step_size", "tree_depth")
 # The peak's covariance counts as so many draws while the mass matrix is tuned.
 _PEAK_WEIGHT = 30
-
-
-class _Interrupted(Exception):
-    pass
 
 
 def run_nuts(
@@ -40,47 +104,28 @@ def run_nuts(
 
     `peak` is that of the model, or of one that has only some of its variables.
     """
-    steps = np.zeros(sampling.chains, dtype=int)
-    length = sampling.tune + sampling.draws
     # A pool's workers may have no processes of their own.
     cores = 1 if multiprocessing.current_process().daemon else sampling.cores
-
-    def count(trace: Any, draw: Any) -> None:
-        # PyMC swallows an interrupt. On one core it then goes on to the next chain.
-        if cores == 1 and (steps[: draw.chain] < length).any():
-            raise _Interrupted
-        steps[draw.chain] += 1
-        advance(1)
-
     with warnings.catch_warnings(), pytensor.config.change_flags(**_FLAGS):
         for message in ("Numba will use object mode", "Loop fusion failed", ".*experimental"):
             warnings.filterwarnings("ignore", message)
         # Overflows on the way to a rejected step are routine; divergences are counted instead.
         warnings.filterwarnings("ignore", category=RuntimeWarning)
         step, starts = _sampler(model, sampling, rng, peak or find_peak(model))
-        try:
-            data = pm.sample(
-                sampling.draws,
-                tune=sampling.tune,
-                chains=sampling.chains,
-                cores=cores,
-                mp_ctx=processes.context(),
-                blas_cores=None,
-                model=model,
-                step=step,
-                initvals=starts,
-                random_seed=rng,
-                compile_kwargs={"mode": INTERPRETED},
-                callback=count,
-                quiet=True,
-                progressbar=False,
-                compute_convergence_checks=False,
-            )
-        except (_Interrupted, ValueError) as error:
-            if not isinstance(error, _Interrupted) and "Not enough samples" not in str(error):
-                raise
-    if (steps < length).any():
-        raise KeyboardInterrupt
+        data = sample_chains(
+            sampling.draws,
+            sampling.tune,
+            sampling.chains,
+            cores,
+            advance,
+            mp_ctx=processes.context(),
+            blas_cores=None,
+            model=model,
+            step=step,
+            initvals=starts,
+            random_seed=rng,
+            compile_kwargs={"mode": _INTERPRETED},
+        )
     variables = [*model.free_RVs, *model.deterministics]
     draws = {variable.name: data.posterior[variable.name].values for variable in variables}
     return draws, {name: data.sample_stats[name].values for name in _STATISTICS}
@@ -108,7 +153,7 @@ def _sampler(
     offsets = rng.multivariate_normal(np.zeros(size), covariance, sampling.chains, method="eigh")
     starts = [Peak(centre, covariance).shifted(np.clip(2 * each, -2, 2)) for each in offsets]
     gradients = sampling.chains * (sampling.tune + sampling.draws) * (4 if known == size else 20)
-    mode = "NUMBA" if gradients >= _GRADIENTS_WORTH_COMPILING else INTERPRETED
+    mode = "NUMBA" if gradients >= _GRADIENTS_WORTH_COMPILING else _INTERPRETED
     function = model.logp_dlogp_function(ravel_inputs=True, initial_point=centre, mode=mode)
     function.set_extra_values({})
     function.trust_input = True

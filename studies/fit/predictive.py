@@ -1,7 +1,7 @@
-"""The posterior-predictive check: do experiments simulated from a fit look like the real one?"""
+"""Checks of free reports: how common the reports are, and how well they suit their displays."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,56 +9,19 @@ import numpy as np
 from miasuite.models.display import UNOBSERVED
 from miasuite.models.noise import feature_noise, letter_noise
 from miasuite.models.simulation import draw_features, draw_letters, pick
+from miasuite.studies.fit.checks import Check, compare
 from miasuite.studies.fit.likelihood import BlockLikelihood, Likelihood, disagreements
 from miasuite.studies.fit.sums import letter_support
 from miasuite.support.arrays import Floats, Ints, chunks
 from miasuite.support.compiled import compiled
 
-REPLICATES = 200
 STATISTICS = ("mean log10 frequency", "share in the commonest tenth", "disagreeing features")
-
-
-@dataclass(frozen=True)
-class Check:
-    """One statistic of the trials, with its mean and 95% interval over replicated experiments.
-
-    It is `missed` when it lies outside the range of all the replicates, which under a right model
-    happens at most once in a hundred. That is None if no responses at all could have missed.
-    """
-
-    statistic: str
-    observed: float
-    mean: float
-    lower: float
-    upper: float
-    missed: bool | None
-
-
-def compare(
-    statistic: str,
-    observed: float,
-    replicated: Floats,
-    extremes: Iterable[float],
-    *,
-    margin: float = 0.0,
-    is_one_sided: bool = False,
-) -> Check:
-    """A statistic against its values in the replicated experiments. `extremes` are the furthest
-    that any responses could take it. A miss must also be `margin` from the replicates' mean and, if
-    the check is one-sided, above it."""
-    mean = float(replicated.mean())
-    least = -np.inf if is_one_sided else min(replicated.min(), mean - margin)
-    most = max(replicated.max(), mean + margin)
-    missed, *possible = (not least - 1e-9 <= x <= most + 1e-9 for x in (observed, *extremes))
-    lower, upper = np.quantile(replicated, [0.025, 0.975]).tolist()
-    can_miss = missed or any(possible)
-    return Check(statistic, float(observed), mean, lower, upper, missed if can_miss else None)
 
 
 def predictive_checks(
     likelihood: Likelihood, draws: Floats, rng: np.random.Generator
 ) -> list[Check]:
-    """`draws` has shape (replicate, parameter). Each replicate keeps the experiment's design."""
+    """A check of each of `STATISTICS`, on the design replicated at `draws` (replicate, 4)."""
     observed, replicated = np.zeros(len(STATISTICS)), np.zeros((len(draws), len(STATISTICS)))
     extremes = np.zeros((2, len(STATISTICS)))
     for part in likelihood.blocks:
@@ -130,8 +93,9 @@ class _Scores:
 
 
 def _distances(wrong: Ints, spellings: Ints) -> Iterator[Ints]:
-    """From the features that disagree (trial, position, letter) to their sums (trial, word), for
-    some trials at a time."""
+    """The features that disagree with each word (trial, word), for some trials at a time.
+
+    `wrong` has shape (trial, position, letter)."""
     for trials in chunks(len(wrong), len(spellings)):
         part = wrong[trials].astype(np.int16)
         by_position = [part[:, p].take(column, axis=1) for p, column in enumerate(spellings.T)]
@@ -139,7 +103,7 @@ def _distances(wrong: Ints, spellings: Ints) -> Iterator[Ints]:
 
 
 def _commonness(counts: Floats) -> Floats:
-    """Shape (item, 2): log10 of each item's share, and whether it is in the commonest tenth."""
+    """The log10 of each count's share, and whether it is in the top tenth; shape (count, 2)."""
     floored = np.maximum(counts, counts[counts > 0].min())
     return np.column_stack([np.log10(floored / counts.sum()), counts >= np.quantile(counts, 0.9)])
 
@@ -187,7 +151,7 @@ def _letters_given(part: BlockLikelihood, words: Ints, c_letter: float, c_featur
     wrong = part.disagreeing[part.which[probed], positions]
     given_word = letter_noise(c_letter, alphabet)[part.spellings[words, positions]]
     odds = feature_noise(c_feature, 0) / feature_noise(c_feature, 1)
-    log_weights = part.power * (np.log(given_word) + wrong * np.log(odds))
+    log_weights = part.pool.power * (np.log(given_word) + wrong * np.log(odds))
     return np.asarray(np.exp(log_weights - log_weights.max(axis=1, keepdims=True)))
 
 

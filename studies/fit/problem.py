@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from miasuite.models.candidates import ByWord, Candidate, extended
 from miasuite.models.exact.layers import has_closed_form, layers_of
-from miasuite.models.fitting.word_prior import WordPrior, beta
+from miasuite.models.fitting.inputs import RELIABILITIES, FitParameters, WordPrior
 from miasuite.models.specification import Specification
 from miasuite.studies.design.combinations import refuse_fit
 from miasuite.studies.design.predictors import check_contexts, read_contexts, read_covariates
@@ -20,20 +20,16 @@ from miasuite.studies.fit.trial_file import read_experiment
 from miasuite.studies.fit.trials import Labels, Trials
 from miasuite.support import limits
 from miasuite.support.errors import InputError, number_within
-from miasuite.support.limits import DEFAULT_RELIABILITY
 from miasuite.support.progress import notice
 from miasuite.support.tables.table import listing
 
-if TYPE_CHECKING:
-    from miasuite.models.fitting.parameters import FitParameters
-
-
-RELIABILITIES = ("letter_reliability", "feature_reliability")
+# The displays of an experiment on which a user's model is held to its tables.
+_CHECKED_DISPLAYS = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`given` maps a parameter to what `settings.check_given` allows."""
+    """One prior to be fitted to the trials. `given` holds what `settings.check_given` allows."""
 
     experiment: Trials
     world: World
@@ -67,94 +63,42 @@ class Problem:
         return self.is_free_report and self.has_closed_form
 
     @cached_property
-    def parameters(self) -> "FitParameters":
-        """What the PyMC models need to know of the parameters."""
-        from miasuite.models.fitting.parameters import FitParameters
-
-        dims = {name: self.dims(name) for name in self.free}
-        spreads = [self.spread(beta(name)) for name in self.candidate.covariates]
-        return FitParameters(
-            self.names, self.fixed, dims, self.given, self.varying, self.coords, spreads
-        )
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        """The parameters that the model has, fixed or not."""
+    def parameters(self) -> FitParameters:
+        experiment, hide = self.experiment, self.given.get("hide")
         has = {
             "exponent": self.candidate.free_exponent,
             "beta": self.candidate.covariates,
             "context_weight": self.candidate.contexts,
             "hide": self.is_brief,
             **dict.fromkeys(RELIABILITIES, True),
-            "lapse": self.experiment.has_responses,
+            "lapse": experiment.has_responses,
         }
-        return tuple(name for name in has if has[name])
-
-    @cached_property
-    def fixed(self) -> dict[str, Any]:
-        """The values that are not fitted, also of an exponent or a lapse that the model lacks.
-
-        `hide` is a list with a rate for each exposure.
-        """
         # Fewer features and less reliable ones look alike, so only one of the two is fitted.
         fixed: dict[str, Any] = {
-            name: DEFAULT_RELIABILITY
+            name: limits.DEFAULT_RELIABILITY
             for name in RELIABILITIES
             if self.is_brief and self.given.get(name) is None
         }
         fixed |= {n: float(value) for n, value in self.given.items() if isinstance(value, Real)}
-        levels, hide = self.experiment.exposure.levels, self.given.get("hide")
+        predictors = [prior.predictors for prior in self.priors.values()]
         if isinstance(hide, Mapping):
-            fixed["hide"] = _by_exposure({str(k): v for k, v in hide.items()}, self.experiment)
+            fixed["hide"] = _by_exposure({str(k): v for k, v in hide.items()}, experiment)
         elif "hide" in fixed:
-            fixed["hide"] = [fixed["hide"]] * len(levels)
-        absent = {"exponent": 1.0, "lapse": 0.0}
-        return fixed | {name: value for name, value in absent.items() if name not in self.names}
-
-    @property
-    def free(self) -> tuple[str, ...]:
-        return tuple(name for name in self.names if name not in self.fixed)
-
-    @property
-    def varying(self) -> tuple[str, ...]:
-        """The parameters that differ between participants: one of bias and one of accuracy."""
-        wanted = ("exponent", "hide" if "hide" in self.free else "lapse")
-        is_pooled = self.experiment.participant.is_given
-        return tuple(name for name in wanted if is_pooled and name in self.free)
+            fixed["hide"] = [fixed["hide"]] * len(experiment.exposure.levels)
+        fixed |= {name: x for name, x in (("exponent", 1.0), ("lapse", 0.0)) if not has[name]}
+        coords = {
+            "exposure": experiment.exposure.levels,
+            "participant": experiment.participant.levels,
+            "covariate": tuple(self.candidate.covariates),
+        }
+        spreads = {n: max(float(p[n].std()) for p in predictors) or 1.0 for n in predictors[0]}
+        return FitParameters([n for n in has if has[n]], fixed, self.given, coords, spreads)
 
     @cached_property
     def priors(self) -> dict[int, WordPrior]:
-        """By word length."""
+        """The prior over words at each word length."""
         lengths = sorted({item.display.length for item in self.experiment.items})
         return {n: WordPrior(self.world.specification(n), self.candidate) for n in lengths}
-
-    @property
-    def coords(self) -> dict[str, tuple[str, ...]]:
-        """The labels along each dimension that a parameter can have."""
-        return {
-            "exposure": self.experiment.exposure.levels,
-            "participant": self.experiment.participant.levels,
-            "covariate": tuple(self.candidate.covariates),
-        }
-
-    def dims(self, variable: str) -> tuple[str, ...]:
-        """The dimensions of one of the model's variables."""
-        name = variable.removeprefix("participant_")
-        has = {
-            "participant": name != variable or name.endswith("_z"),
-            "exposure": name == "hide" and self.experiment.exposure.is_given,
-            "covariate": name == "beta",
-        }
-        return tuple(dimension for dimension in has if has[dimension])
-
-    def labels(self, name: str) -> list[str]:
-        """What each element of a parameter is called, as in `hide[short]`."""
-        levels = [self.coords[dimension] for dimension in self.dims(name)]
-        return [f"{name}[{level}]" for level in levels[0]] if levels else [name]
-
-    def spread(self, coefficient: str) -> float:
-        """The SD over words of what a coefficient of the log prior multiplies, or 1 if it is 0."""
-        return max(float(p.predictors[coefficient].std()) for p in self.priors.values()) or 1.0
 
 
 def _by_exposure(rates: Mapping[str, float], experiment: Trials) -> list[float]:
@@ -173,10 +117,6 @@ def _by_exposure(rates: Mapping[str, float], experiment: Trials) -> list[float]:
     return [float(rates[exposure]) for exposure in levels]
 
 
-# The displays of an experiment on which a user's model is held to its tables.
-_CHECKED_DISPLAYS = 12
-
-
 def read_problems(
     trials: Any,
     world: World,
@@ -186,7 +126,7 @@ def read_problems(
     covariates: Sequence[str],
     contexts: Any,
 ) -> list[Problem]:
-    """Each candidate as it is and then, if there are covariates or contexts, each with them."""
+    """A problem for each candidate and then, with any covariates or contexts, another for each."""
     if given["exponent"] is not None and not any(each.free_exponent for each in candidates):
         raise InputError("only a bare power or zipf prior has the parameter exponent; add one")
     if given["context_weight"] is not None and contexts is None:
@@ -207,7 +147,7 @@ def read_problems(
     problems = [Problem(experiment, world, each, given) for each in candidates]
     _check_design(problems[-1])
     for problem in problems:
-        problem.priors, problem.fixed  # noqa: B018 - what does not fit is refused here
+        problem.parameters  # noqa: B018 - what does not fit is refused here
     if problems[0].has_closed_form:
         return problems
     idle = _idle_reliabilities(problems[0])
@@ -215,7 +155,7 @@ def read_problems(
 
 
 def _idle_reliabilities(problem: Problem) -> dict[str, float]:
-    """Refuse a model that cannot be fitted. Of one that can, fix any reliability that it ignores."""
+    """Fixed values for the reliabilities that a model ignores. It is refused if it has no fit."""
     experiment, name = problem.experiment, problem.world.model.name
     if not experiment.has_responses:
         raise InputError(f"displays alone are fitted only by the standard model, not by {name}")
@@ -232,13 +172,13 @@ def _idle_reliabilities(problem: Problem) -> dict[str, float]:
 
     specifications = [prior.specification for prior in problem.priors.values()]
     idle = [each for each in RELIABILITIES if all(is_idle(s, each) for s in specifications)]
-    for each in (each for each in idle if each in problem.free or problem.given[each] is not None):
+    for each in (n for n in idle if n in problem.parameters.free or problem.given[n] is not None):
         notice(f"The {each.replace('_', ' ')} makes no difference to {name}, and is not fitted.")
     return dict.fromkeys(idle, limits.DEFAULT_RELIABILITY)
 
 
 def default_steps(problem: Problem) -> dict[str, int]:
-    """Where the draws and tuning steps that this design needs are not `Sampling`'s own."""
+    """The draws and tuning steps that this design needs, where they are not `Sampling`'s own."""
     if problem.experiment.participant.is_given:
         return {"draws": settings.DEFAULT_POOLED_DRAWS}
     if problem.is_direct and problem.experiment.count >= settings.MANY_DIRECT_TRIALS:
@@ -290,7 +230,7 @@ def _check_design(problem: Problem) -> None:
             f"{experiment.name} has one participant, {experiment.participant.levels[0]!r}, and "
             "pooling needs two or more; leave out --participant"
         )
-    if experiment.participant.is_given and not problem.varying:
+    if experiment.participant.is_given and not problem.parameters.varying:
         notice("No parameter that differs between participants is fitted, so they are all alike.")
     is_clear = all(item.display.observed.all() for item in experiment.items)
     if is_clear and experiment.has_responses and not problem.is_brief:

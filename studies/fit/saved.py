@@ -48,7 +48,7 @@ def describe_fit(problems: Sequence[Problem], sampling: Sampling) -> dict[str, A
 
 
 def fit_data(fitted: Fitted, record: Mapping[str, Any]) -> Any:
-    """The groups hold single trials, so that `az.loo` counts a row of totals as often as we do."""
+    """A fit as ArviZ data, by single trials, so that `az.loo` counts totals as we do."""
     problem, sampled = fitted.problem, fitted.sampled
     experiment = problem.experiment
     draws, log_likelihood = sampled.draws, sampled.log_likelihood
@@ -61,8 +61,10 @@ def fit_data(fitted: Fitted, record: Mapping[str, Any]) -> Any:
     trial = {"trial": experiment.trial_labels}
 
     def by_draw(arrays: Mapping[str, Any]) -> Any:
-        dims = {name: problem.dims(name) if x.ndim > 2 else () for name, x in arrays.items()}
-        used = {dim: list(problem.coords[dim]) for each in dims.values() for dim in each}
+        dims = {
+            name: problem.parameters.dims(name) if x.ndim > 2 else () for name, x in arrays.items()
+        }
+        used = {dim: list(problem.parameters.coords[dim]) for each in dims.values() for dim in each}
         variables = {name: ((*samples, *dims[name]), x) for name, x in arrays.items()}
         return xr.Dataset(variables, samples | used)
 

@@ -15,7 +15,6 @@ GIVEN = (*PARAMETERS, "hide", "context_weight")
 # In place of a number, this asks for a parameter that would otherwise be fixed to be fitted.
 FIT = "fit"
 
-
 DEFAULT_PRIORS = ("uniform", "frequency", "power")
 DEFAULT_DRAWS, DEFAULT_TUNE, DEFAULT_CHAINS = 750, 300, 4
 # The SDs between participants mix more slowly than the other parameters.
@@ -28,7 +27,7 @@ MAX_COVARIATES = 4
 MAX_VIEWS = 10_000
 MAX_EXPOSURES = 50
 # Items × exposures × participants that occur, times the answers that one item can have.
-MAX_CELLS = 2_000_000
+MAX_COUNTS = 2_000_000
 # Priors × chains × draws × trials: the log likelihoods that PSIS-LOO needs, 4 bytes each.
 MAX_LOG_LIKELIHOODS = 500_000_000
 # The sums over words are not in logs, and underflow below this.
@@ -57,8 +56,7 @@ class Sampling:
 
     @property
     def cores(self) -> int:
-        available = limits.available_cores()
-        return min(self.chains, self.threads or available)
+        return min(self.chains, self.threads or limits.available_cores())
 
 
 @dataclass(frozen=True)
@@ -77,8 +75,8 @@ class TrialColumns:
 
 
 def check_given(given: Mapping[str, Any]) -> None:
-    """Each parameter is None (the default), `FIT` (our prior), a number (fixed) or a PyMC
-    distribution (its prior). `hide` may also map each exposure to a number."""
+    """Refuse a parameter unless it is None (the default), `FIT` (our prior), a number (fixed) or a
+    PyMC distribution (its prior). `hide` may also map each exposure to a number."""
     for name, value in given.items():
         is_fitted = isinstance(value, str) and value == FIT
         if value is None or is_fitted or getattr(value, "owner", None) is not None:

@@ -1,6 +1,6 @@
 """The whole of `fit`: each prior fitted to the same trials, and their ranking."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,8 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from miasuite.models.backend import without_c_compiler
 from miasuite.studies.design.items import UNKNOWN
-from miasuite.studies.fit.clusters import Clusters
-from miasuite.studies.fit.conclusion import conclude, measured_and_assumed
+from miasuite.studies.fit.clusters import MIN_ITEMS, Clusters
 from miasuite.studies.fit.fit import Fitted, Summary, check_possible, fit_prior
 from miasuite.studies.fit.loo import Difference, rank
 from miasuite.studies.fit.problem import Problem, read_further
@@ -22,6 +21,9 @@ from miasuite.support.errors import InputError
 from miasuite.support.output import Headed, provenance
 from miasuite.support.presenting import Plotted
 from miasuite.support.progress import notice, steps
+from miasuite.support.tables.table import listing
+
+_SHOWN = 6
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,10 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class Fit(Headed, Plotted):
-    """`ranking` lists the priors, best first; `comparison` holds the difference within each pair.
+    """Several priors fitted to the same trials, and their `ranking`, best first.
 
-    `conclusion` says in words what the data can and cannot separate, over so many `items`.
+    `comparison` holds the difference within each pair. `conclusion` says in words what the data can
+    and cannot separate, over so many `items`.
     """
 
     ranking: list[str]
@@ -105,9 +108,9 @@ def fit_priors(problems: Sequence[Problem], layout: TrialColumns, sampling: Samp
     pointwise = {name: each.pointwise for name, each in fitted.items()}
     ranking, comparison = rank(pointwise, clusters, errors)
     fits = {name: fitted[name].summary for name in ranking}
-    sentences = conclude(fits, comparison, clusters.items)
+    sentences = _conclude(fits, comparison, clusters.items)
     if experiment.has_responses:
-        sentences += measured_and_assumed(fits, problems[0].world.parameters["temperature"])
+        sentences += _measured_and_assumed(fits, problems[0].world.parameters["temperature"])
     for name, summary in fits.items():
         for warning in summary.warnings:
             notice(f"Prior {name}: {warning}")
@@ -124,3 +127,52 @@ def fit_priors(problems: Sequence[Problem], layout: TrialColumns, sampling: Samp
         layout,
         sampling,
     )
+
+
+def _conclude(fits: Mapping[str, Summary], differences: list[Difference], items: int) -> list[str]:
+    """Sentences that claim no more than the trials show, from `fits` in their ranking.
+
+    The sentence that names the best also says what to distrust.
+    """
+    best = next(iter(fits))
+    against = [each for each in differences if each.better == best]
+    beaten = [each.worse for each in against if each.separated]
+    tied = [each.worse for each in against if not each.separated]
+    unreliable = [name for name, fit in fits.items() if not fit.reliable]
+
+    caveats = [f"the fit is unreliable for {_listed(unreliable, 'and')}"] * bool(unreliable)
+    if items < MIN_ITEMS:  # which makes every fit unreliable
+        caveats = [f"the items are too few to tell ({items}, and it takes {MIN_ITEMS})"]
+    if fits[best].misses_a_check:
+        caveats.append(f"{best} fails a predictive check, so it does not describe these trials")
+    but = ", and ".join(caveats)
+
+    if not against:
+        return [f"Only {best} was fitted, so nothing is compared{f'; {but}' * bool(but)}."]
+    if items < MIN_ITEMS:
+        return [f"No prior is separated from another: {but}."]
+    claim = f"The prior {best} ranks first over {items:,} items"
+    claim += f", and predicts them clearly better than {_listed(beaten, 'and')}" * bool(beaten)
+    sequel = [f"The data cannot separate it from {_listed(tied, 'or')}."] * bool(tied)
+    return [f"{claim}{f'; but {but}' * bool(but)}.", *sequel]
+
+
+def _measured_and_assumed(fits: Mapping[str, Summary], temperature: float) -> list[str]:
+    """Sentences on what responses cannot show: a perceiver raises its prior to the power 1 / T."""
+    measured = ""
+    if name := next((name for name in fits if "exponent" in fits[name].parameters), None):
+        found = fits[name].parameters["exponent"]
+        mean, lower, upper = (x / temperature for x in (found.mean, found.lower, found.upper))
+        measured = f", which {name} measures as {mean:.2f} (95%: {lower:.2f} to {upper:.2f})"
+    best = next(iter(fits.values()))
+    fixed = [f"{name} {value:g}" for name, value in best.fixed.items()]
+    return [
+        f"Responses show only a prior's exponent over the temperature{measured}.",
+        f"The temperature was assumed to be {temperature:g}: half the exponent at half the "
+        "temperature would weigh the words alike.",
+        *[f"Also assumed: {listing(fixed, _SHOWN)}."] * bool(fixed),
+    ]
+
+
+def _listed(names: list[str], joint: str) -> str:
+    return f" {joint} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

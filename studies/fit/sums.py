@@ -1,6 +1,6 @@
 """The compiled sums over letters and words (Eq. 7), each carried with its derivatives.
 
-Displays are summed in blocks, one in each lane of a vector. `marginal.py` says the same in plain
+Displays are summed in blocks, one in each lane of a vector. `summed_out.py` says the same in
 PyTensor, and the tests hold the two equal.
 """
 
@@ -32,7 +32,7 @@ class Tree(NamedTuple):
     ending: Ints
 
 
-class Shown(NamedTuple):
+class PackedDisplays(NamedTuple):
     """What each position of each display shows. Display d is lane d % LANES of block d // LANES.
 
     seen: the observed features, shape (block, position, lane).
@@ -48,7 +48,7 @@ class Shown(NamedTuple):
 
 
 class Rates(NamedTuple):
-    """`other_letter` is the chance of each letter that is not the word's own; `power` is 1 / T."""
+    """The reliabilities, the chance of each letter that is not the word's own, and 1 / T."""
 
     c_letter: float
     other_letter: float
@@ -74,24 +74,26 @@ def tree_of(spellings: Ints) -> Tree:
     return Tree(order, stems, starts, shared, endings, ending.ravel())
 
 
-def in_lanes(disagreeing: Ints, allowed: Ints, seen: Ints) -> Shown:
-    """From shapes (display, position, letter) twice, and (display, position)."""
+def in_lanes(disagreeing: Ints, allowed: Ints, seen: Ints) -> PackedDisplays:
+    """Displays packed from arrays (display, position, letter) twice, and (display, position)."""
     rows = np.minimum(np.arange(-(-len(seen) // LANES) * LANES), len(seen) - 1).reshape(-1, LANES)
     wrong, allowed, seen = (np.moveaxis(x[rows], 1, -1) for x in (disagreeing, allowed, seen))
     best = np.stack([np.where(allowed, wrong, seen[:, :, None]).min(2), (wrong * allowed).max(2)])
     rank = (allowed * (1 + abs(wrong - best[..., None, :]))).reshape(*best.shape[:3], -1)
-    return Shown(*(x.astype(np.int16, order="C") for x in (seen, best, rank)))
+    return PackedDisplays(*(x.astype(np.int16, order="C") for x in (seen, best, rank)))
 
 
 @compiled()
-def _decay(shown: Shown, rates: Rates) -> Floats:
+def _decay(shown: PackedDisplays, rates: Rates) -> Floats:
     """p(features | letter)^power over the best letter's, by the letter's rank."""
     step = rates.power * abs(np.log(rates.c_feature) - np.log1p(-rates.c_feature))
     return np.append(0.0, np.exp(-step * np.arange(shown.seen.max() + 1)))
 
 
 @compiled()
-def _letter_sums(table: Floats, shown: Shown, block: int, rates: Rates, decay: Floats) -> Floats:
+def _letter_sums(
+    table: Floats, shown: PackedDisplays, block: int, rates: Rates, decay: Floats
+) -> Floats:
     """Σ_l [p(l | own letter) p(features | l)]^power at each position of a block's displays.
 
     Fills `table` (position, own letter + 1, 3, lane), whose last row is the non-word's, with the
@@ -140,7 +142,7 @@ def _letter_sums(table: Floats, shown: Shown, block: int, rates: Rates, decay: F
 
 
 @compiled()
-def letter_support(shown: Shown, rates: Rates) -> Floats:
+def letter_support(shown: PackedDisplays, rates: Rates) -> Floats:
     """The sums over letters, each up to its display's factor: (display, position, letter + 1)."""
     (blocks, length, _), alphabet = shown.seen.shape, shown.rank.shape[-1] // LANES
     support = np.empty((blocks * LANES, length, alphabet + 1))
@@ -154,7 +156,7 @@ def letter_support(shown: Shown, rates: Rates) -> Floats:
 
 @compiled()
 def word_sums(
-    shown: Shown,
+    shown: PackedDisplays,
     rates: Rates,
     tree: Tree,
     spellings: Ints,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from miasuite.models.font import fold_case
 from miasuite.models.specification import NONWORD, Specification
@@ -29,7 +30,7 @@ from miasuite.support.progress import notice
 from miasuite.support.tables.numbers import is_number
 from miasuite.support.tables.table import MISSING, Table, listing, note_lookalikes
 
-_SHOWN = 5
+_SHOWN, _TOO_UNLIKELY = 5, 1e-3
 _TRUTH = {"1": True, "1.0": True, "1,0": True, "true": True}
 _TRUTH |= {"0": False, "0.0": False, "0,0": False, "false": False}
 _AS_NAMED = TrialColumns()
@@ -87,6 +88,8 @@ def read_experiment(
     _account(table, invalid, counts, layout.drop_invalid and bool(read))
     if (total := sum(count for *_, count in read.values())) < (1 if to_predict else 2):
         raise _wrong_size(table, total)
+    if "response" in roles:
+        _check_nulls(file, read)
     file.review({number: item for number, (item, *_) in read.items()})
     return _trials(table, roles, read, dict(sorted((skipped | invalid).items())))
 
@@ -116,6 +119,33 @@ def _answer(file: ItemFile, row: Row, item: Item) -> int:
     else:
         problem = _stranger(text, item.position, file.world.specification(length))
     raise BadCell("response", problem)
+
+
+def _check_nulls(file: ItemFile, read: Mapping[int, tuple[Item, int, int]]) -> None:
+    """Refuse responses NULL that look like an SQL export's time-outs, and give notice of others.
+
+    They look so if their displays show other letters, and they stand among responses in lower case
+    or are more than blind guesses on every trial would give. `simulate` may write a few, as lapses.
+    """
+    texts = file.table.frame.loc[list(read), file.roles["response"]]
+    if not (rows := texts.index[texts == "NULL"].tolist()):
+        return
+    word, unlike = file.world.specification(4), {}
+    spelt = word.display("NULL").values
+    for number in rows:
+        item, _, count = read[number]
+        if not item.alternatives and (item.display.observed & (item.display.values != spelt)).any():
+            unlike[number] = count
+    trials = sum(count for item, _, count in read.values() if item.display.length == 4)
+    chance = bdtrc(sum(unlike.values()) - 1, trials, 1 / len(word.words))
+    is_refused = unlike and (chance < _TOO_UNLIKELY or texts.str.fullmatch("[a-z]+").any())
+    message = (
+        f"{file.table.name}, row {listing([str(n) for n in unlike or rows], _SHOWN)}: the "
+        "response NULL is a word, and also what an SQL export writes for no response"
+    )
+    if is_refused:
+        raise InputError(f"{message}; write None for no response, or Null for the word")
+    notice(f"{message}. It is read as the word; write None for no response.")
 
 
 def _stranger(response: str, position: int, specification: Specification) -> str:
@@ -183,7 +213,7 @@ def _holds_scores(
 
 
 def _confirm_no_responses(table: Table, roles: Mapping[str, str]) -> None:
-    """Displays alone answer another question, so a misnamed column must not lead there."""
+    """Refuse a column that may hold misnamed responses: displays alone ask another question."""
     if set(table.frame) - {roles.get(role) for role in ("display", "target", "count", "item")}:
         raise InputError(
             f"{table.name} has the columns {listing(table.frame.columns)}, and none named "
@@ -197,12 +227,12 @@ def _counts(table: Table, column: str | None) -> Any:
     """The trials in each row, with NaN where the cell holds no number."""
     if column is None:
         return np.ones(len(table.frame))
-    cells = table.frame[column]
-    frame = table.frame.assign(**{column: cells.where(cells.map(is_number), "")})
+    texts = table.frame[column]
+    frame = table.frame.assign(**{column: texts.where(texts.map(is_number), "")})
     return replace(table, frame=frame).numbers(column, empty=np.nan, whole=True)
 
 
-def _check_labels(cells: Row, count: float) -> None:
+def _check_labels(row: Row, count: float) -> None:
     if not (count > 0 and count % 1 == 0):
         raise BadCell("count", "is not a count of trials")
     # NA can be someone's initials, and NULL a word.
@@ -211,7 +241,7 @@ def _check_labels(cells: Row, count: float) -> None:
         ("participant", MISSING - {"NA"}),
         ("item", MISSING - {"NULL"}),
     ):
-        if cells.get(role) in missing:
+        if row.get(role) in missing:
             raise BadCell(role, f"names no {role}")
 
 
@@ -222,7 +252,7 @@ def _account(table: Table, invalid: dict[int, str], counts: Any, may_drop: bool)
     first = "".join(f"\n  row {row:,}: {why}" for row, why in list(invalid.items())[:_SHOWN])
     if len(invalid) > _SHOWN:
         first += f"\n  and {len(invalid) - _SHOWN:,} more"
-    share = f"{_rows(len(invalid))} of {len(table.frame):,}"
+    share = f"{len(invalid):,} row{'s' * (len(invalid) > 1)} of {len(table.frame):,}"
     if not may_drop:
         remedy = "" if len(invalid) == len(table.frame) else "; --drop-invalid leaves them out"
         raise InputError(f"{table.name}: {share} cannot be used{remedy}{first}")
@@ -230,10 +260,6 @@ def _account(table: Table, invalid: dict[int, str], counts: Any, may_drop: bool)
     total = lost[lost > 0].sum()
     trials = f", which count {total:,.0f} trials" if total > len(invalid) else ""
     notice(f"{table.name}: left out {share}{trials}. The result lists them under left_out.{first}")
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'' if count == 1 else 's'}"
 
 
 def _trials(
@@ -278,13 +304,13 @@ def _trials(
     )
 
 
-def _factor(cells: Any) -> Labels:
-    """Levels stand in the order of their first rows or, if all are numbers, of their values."""
-    levels = cells.unique().tolist()
+def _factor(texts: Any) -> Labels:
+    """A column as labels, in the order of their first rows or, if all are numbers, by value."""
+    levels = texts.unique().tolist()
     values = pd.to_numeric(pd.Series(levels), errors="coerce")
     if values.notna().all():
         levels = [levels[i] for i in np.argsort(values.to_numpy(), kind="stable")]
-    return Labels(tuple(levels), pd.Index(levels).get_indexer(cells))
+    return Labels(tuple(levels), pd.Index(levels).get_indexer(texts))
 
 
 def _check_exposures(table: Table, column: str, exposure: Labels) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from miasuite.models.fitting.free_reports import TrialBlock
+from miasuite.models.fitting.inputs import TrialBlock
 from miasuite.studies.design.items import Item
 from miasuite.support.arrays import Ints
 
@@ -26,12 +26,12 @@ class Labels:
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """Each array has an entry for each row of the file that holds trials.
+    """An experiment, with an entry in each array for each row of the file that holds trials.
 
     rows: its number in the file. counts: the equal trials that it stands for.
     item: its index in `items`. responses: the answer given, or None for displays alone.
     clusters: the item and the participant that it counts for in a conclusion, shape (row, 2).
-    correct: the right answer, or `UNKNOWN`. columns: the cells that were used, as text, by role.
+    correct: the right answer, or `UNKNOWN`. columns: the text of those that were used, by role.
     roles: the name of each of those columns. unused: the other columns' names.
     left_out: why each other row was left out, by row number.
     """
@@ -100,19 +100,19 @@ class Trials:
             exposure=exposure,
             participant=participant,
             condition=condition,
-            columns={name: [cells[i] for i in each] for name, cells in self.columns.items()},
+            columns={name: [texts[i] for i in each] for name, texts in self.columns.items()},
         )
 
     def describe(self) -> dict[str, Any]:
-        """Plain data that identifies these trials in a saved file."""
+        """The record that identifies these trials in a saved file."""
         digest = hashlib.sha256()
         for block in self.blocks:
             for array in (block.trials, block.values, block.positions, block.responses):
                 if array is not None:
                     digest.update(array.astype("<i8").tobytes())
-        for name, cells in self.columns.items():
+        for name, texts in self.columns.items():
             if name not in ("display", "position", "response", "target", "condition"):
-                digest.update("\0".join(cells).encode())
+                digest.update("\0".join(texts).encode())
         if any(item.is_forced for item in self.items):
             digest.update(self.correct.astype("<i8").tobytes())
         return {

@@ -11,9 +11,9 @@ from scipy.special import gammaln, xlog1py, xlogy
 from miasuite.models.display import UNOBSERVED
 from miasuite.models.exact.layers import closed_form, likelihood_layers
 from miasuite.models.exact.partition import distinct_rows
+from miasuite.models.fitting.inputs import RELIABILITIES
 from miasuite.models.specification import Specification
 from miasuite.studies.design.items import WHOLE_WORD, Item, forced_choice
-from miasuite.studies.fit.problem import RELIABILITIES
 from miasuite.support.arrays import Bools, Floats, Ints
 from miasuite.support.compiled import compiled
 from miasuite.support.errors import InputError
@@ -71,7 +71,7 @@ class Perceivers:
     def of(
         cls, specification: Specification, reliabilities: Mapping[str, Floats], is_closed: bool
     ) -> "Perceivers":
-        """`is_closed` says that the model `has_closed_form`. Any other is read at each point."""
+        """The layers at each point: by formula if the model `is_closed`, and else read off it."""
         found = []
         points = zip(*(reliabilities[name].tolist() for name in RELIABILITIES), strict=True)
         for letter, feature in points:

@@ -1,11 +1,11 @@
 """One display under several priors or models: the posterior, and the network's verdict."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import permutations
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, permutations
 
 import numpy as np
-from scipy.special import entr
+from scipy.special import entr, logsumexp
 
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.judge.divergence import kl_divergence, total_variation
@@ -15,19 +15,83 @@ from miasuite.comparison.validation.validation import validate_stimulus
 from miasuite.models.display import Display
 from miasuite.models.exact.normalising import NotNormalised, log_normaliser
 from miasuite.models.exact.word_posterior import posterior_of
+from miasuite.models.priors import as_prior, log_probabilities
 from miasuite.models.specification import Specification
 from miasuite.models.stimulus import Stimulus
-from miasuite.studies.priors.sensitivity import Sensitivity, best_words, sensitivity
-from miasuite.support.arrays import Floats
+from miasuite.support.arrays import Bools, Floats
 
+EXPONENTS = np.linspace(0, 2, 41)
+_CURVES = 5
 _WORDS_EACH, _WORDS_IN_ALL = 5, 12
+# Log probabilities this close are a tie, and a flip's exponent is found this precisely.
+_TIE, _PRECISION = 1e-9, 1e-6
+
+
+@dataclass(frozen=True)
+class Flip:
+    exponent: float
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """The likeliest words' probabilities and the log evidence, under each prior count^exponent."""
+
+    exponents: list[float]
+    words: dict[str, list[float]]
+    log_evidence: list[float]
+    flips: list[Flip]
+
+
+def best_words(log_words: Floats) -> Bools:
+    """The words that tie for the highest probability, along the last axis."""
+    return np.asarray(log_words >= log_words.max(axis=-1, keepdims=True) - _TIE)
+
+
+def sensitivity(specification: Specification, display: Display) -> Sensitivity:
+    """How the posterior moves with the exponent. The likelihood does not, so it is found once."""
+    uniform = replace(specification, prior=as_prior("uniform"))
+    reference = posterior_of(uniform, display)
+    log_counts = np.log(uniform.lexicon.counts)
+
+    def log_support(exponent: float) -> Floats:
+        change = log_probabilities(exponent * log_counts) + np.log(len(log_counts))
+        change = np.append(change, [0.0] * uniform.has_nonword)
+        support = reference.log_words + reference.log_evidence
+        return np.asarray(support + change / uniform.temperature)
+
+    def best(exponent: float) -> str:
+        return uniform.words[best_words(log_support(exponent)).argmax()]
+
+    support = np.array([log_support(exponent) for exponent in EXPONENTS])
+    log_evidence = logsumexp(support, axis=1)
+    posteriors = np.exp(support - log_evidence[:, None])
+    likeliest = np.argsort(-posteriors.max(axis=0), kind="stable")[:_CURVES]
+    # Just above 0, so that the breaking of a tie is not called a flip.
+    edges = np.maximum(EXPONENTS, _PRECISION).tolist()
+    return Sensitivity(
+        EXPONENTS.round(6).tolist(),
+        {uniform.words[word]: posteriors[:, word].tolist() for word in likeliest},
+        log_evidence.tolist(),
+        [flip for low, high in pairwise(edges) for flip in _flips(best, low, high)],
+    )
+
+
+def _flips(best: Callable[[float], str], low: float, high: float) -> list[Flip]:
+    before, after, middle = best(low), best(high), (low + high) / 2
+    if before == after:
+        return []
+    if high - low < _PRECISION:
+        return [Flip(middle, before, after)]
+    return _flips(best, low, middle) + _flips(best, middle, high)
 
 
 @dataclass(frozen=True)
 class Outcome:
     """One display under one prior. `ties` counts the other words that are as likely as the best.
 
-    `log_evidence` is the plain sum that `posterior` gives. `normalised_log_evidence` is the log
+    `log_evidence` is the sum that `posterior` gives. `normalised_log_evidence` is the log
     probability of the display, or None for the reason in `not_normalised`. `log_bayes_factor` and
     `kl_from_first` are against the first prior. The rest is the network's.
     Where models are compared, `prior` names the model, and the prior too if those differ.
@@ -55,10 +119,11 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Pair:
-    """`kl` is KL(posterior under `prior` ‖ posterior under `against`) over words, in nats.
+    """How the posterior over words under `prior` differs from that under `against`.
 
-    `total_variation` is the share of that posterior which moves. The best word `flips` when no word
-    is best under both. There is a Bayes factor only if both evidences are normalised.
+    `kl` is from the first to the second, in nats, and `total_variation` is the share that moves.
+    The best word `flips` when no word is best under both. There is a Bayes factor only if both
+    evidences are normalised.
     """
 
     prior: str
@@ -72,7 +137,7 @@ class Pair:
 
 @dataclass(frozen=True)
 class Contrast:
-    """`posteriors` maps each prior to the probabilities of the same few likely words.
+    """One display under all the priors, each of which `posteriors` maps to the same few words.
 
     There is no `sensitivity` for a user's model, which may use the prior in any way.
     """
@@ -85,7 +150,7 @@ class Contrast:
 
 @dataclass(frozen=True, eq=False)
 class _OverWords:
-    """Over words. The evidences are as in `Outcome`."""
+    """One posterior over words, with its evidences as in `Outcome`."""
 
     name: str
     log_words: Floats
@@ -101,7 +166,7 @@ class _OverWords:
 def compare_priors(
     specifications: Mapping[str, Specification], display: Display, plan: Plan, sampler: Sampler
 ) -> tuple[list[Outcome], Contrast]:
-    """`specifications` differ in their prior and their model alone."""
+    """One display under `specifications` that differ in their prior and their model alone."""
     posteriors: list[_OverWords] = []
     outcomes = []
     for name, each in specifications.items():
@@ -125,7 +190,7 @@ def _posterior(name: str, specification: Specification, display: Display) -> _Ov
 
 
 def _pair(one: _OverWords, other: _OverWords) -> Pair:
-    """Between priors the words' KL is the joint KL, since the letters given the word are alike."""
+    """Two posteriors compared over words. Between priors alone, that KL is also the joint one."""
     difference = factor = None
     if one.normalised is not None and other.normalised is not None:
         difference = one.normalised - other.normalised

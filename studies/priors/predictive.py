@@ -11,7 +11,7 @@ from miasuite.models.exact.word_posterior import marginals_of
 from miasuite.models.priors import as_prior
 from miasuite.models.simulation import draw_words, paths_from
 from miasuite.models.specification import Specification
-from miasuite.studies.priors.sensitivity import best_words
+from miasuite.studies.priors.contrasts import best_words
 from miasuite.support.arrays import Floats, Ints, chunks, log
 from miasuite.support.seeds import generator
 
@@ -29,7 +29,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Predictive:
-    """`effective_words` is exp(entropy); `top_ten_share` the mass of the ten likeliest words."""
+    """What a prior expects: exp(its entropy), the mass of its ten likeliest words, examples."""
 
     length: int
     prior: str
@@ -39,8 +39,8 @@ class Predictive:
 
 
 @dataclass(frozen=True)
-class Accuracy:
-    """p(the reported word is the one shown), and how far it is below the experimenter's prior's."""
+class AccuracyLoss:
+    """p(the word reported is the one shown), and its loss against the experimenter's prior."""
 
     length: int
     experimenter: str
@@ -70,7 +70,7 @@ def prior_predictive(specification: Specification, seed: int) -> Predictive:
 
 def accuracy_losses(
     specifications: Mapping[str, Specification], hide: float, seed: int
-) -> list[Accuracy]:
+) -> list[AccuracyLoss]:
     """Every prior as the perceiver's against every prior as the experimenter's.
 
     An experimenter who ignores frequency, as in the paper's remark, is always among them.
@@ -87,7 +87,7 @@ def accuracy_losses(
         correct = _chance_correct(source, list(perceivers.values()), values)
         losses = correct[list(perceivers).index(name)] - correct
         results += [
-            Accuracy(
+            AccuracyLoss(
                 source.length, name, perceiver, rule, *_mean(correct[i, j]), *_mean(losses[i, j])
             )
             for i, perceiver in enumerate(perceivers)
@@ -97,7 +97,7 @@ def accuracy_losses(
 
 
 def _chance_correct(source: Specification, perceivers: list[Specification], values: Ints) -> Floats:
-    """Shape (perceiver, rule, display). The word shown is summed out, which lessens the noise."""
+    """p(correct) by (perceiver, rule, display). The word shown is summed out, for less noise."""
     correct = np.empty((len(perceivers), len(RULES), len(values)))
     for part in chunks(len(values), len(source.words)):
         shown = marginals_of(replace(source, temperature=1.0), values[part]).words
@@ -110,5 +110,5 @@ def _chance_correct(source: Specification, perceivers: list[Specification], valu
 
 
 def _mean(values: Floats) -> tuple[float, float]:
-    """With its standard error."""
+    """The mean and its standard error."""
     return float(values.mean()), float(values.std(ddof=1) / np.sqrt(len(values)))

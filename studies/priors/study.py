@@ -15,20 +15,22 @@ from miasuite.models.model import Model
 from miasuite.models.priors import Prior
 from miasuite.studies.design.world import World
 from miasuite.studies.priors import predictive
-from miasuite.studies.priors.conclusion import conclude
 from miasuite.studies.priors.contrasts import Contrast, Outcome, compare_priors
-from miasuite.studies.priors.predictive import Accuracy, Predictive
+from miasuite.studies.priors.predictive import AccuracyLoss, Predictive
 from miasuite.support.errors import InputError
 from miasuite.support.output import Headed, plain, provenance
 from miasuite.support.presenting import Plotted
 from miasuite.support.progress import steps
+from miasuite.support.tables.table import listing
+
+_SHOWN = 10
 
 
 @dataclass(frozen=True)
 class PriorStudy(Headed, Plotted):
-    """`results` has one entry for each display and prior, and `displays` one for each display.
+    """Displays under several priors or models. `conclusion` says how far the posterior moves.
 
-    `conclusion` says in words how far the posterior moves.
+    `results` has one entry for each display and prior, and `displays` one for each display.
     """
 
     priors: list[str]
@@ -36,7 +38,7 @@ class PriorStudy(Headed, Plotted):
     results: list[Outcome] = field(repr=False)
     displays: list[Contrast] = field(repr=False)
     prior_predictive: list[Predictive] = field(repr=False)
-    accuracy: list[Accuracy] = field(repr=False)
+    accuracy: list[AccuracyLoss] = field(repr=False)
     provenance: dict[str, Any] = field(repr=False)
 
     @property
@@ -90,7 +92,7 @@ def study_priors(
     simulated = list(by_length.values()) * all(each.is_standard for each in models)
     return PriorStudy(
         list(named),
-        conclude(results, contrasts, _compares(results)),
+        _conclude(results, contrasts, _compares(results)),
         results,
         contrasts,
         [predictive.prior_predictive(each, plan.seed) for g in simulated for each in g.values()],
@@ -109,3 +111,32 @@ def study_priors(
 
 def _compares(results: Sequence[Outcome]) -> str:
     return "model" if len({outcome.model for outcome in results}) > 1 else "prior"
+
+
+def _conclude(results: Sequence[Outcome], contrasts: Sequence[Contrast], compares: str) -> str:
+    """Sentences that start with how far the posterior moves: a word can collapse, yet lead."""
+    pairs = [(contrast, pair) for contrast in contrasts for pair in contrast.pairs]
+    if not pairs:
+        return f"Only one {compares} was given, so nothing is compared."
+    contrast, pair = max(pairs, key=lambda each: round(each[1].total_variation, 12))
+    sides = [
+        r
+        for r in results
+        if r.display == contrast.display and r.prior in (pair.prior, pair.against)
+    ]
+    flipped = [each.display for each in contrasts if any(pair.flips for pair in each.pairs)]
+    sentences = [
+        f"The {compares} moves up to {pair.total_variation:.1%} of the posterior over words.",
+        f"That is on {contrast.display}, where {', and '.join(map(_likeliest, sides))}.",
+    ]
+    if flipped:
+        share = f"{len(flipped):,} of the {len(contrasts):,} displays: " * (len(contrasts) > 1)
+        sentences.append(f"It changes the likeliest word on {share}{listing(flipped, _SHOWN)}.")
+    reasons = dict.fromkeys(each.not_normalised for each in results if each.not_normalised)
+    sentences += [f"No Bayes factor is given where {reason}." for reason in reasons]
+    return " ".join(sentences)
+
+
+def _likeliest(outcome: Outcome) -> str:
+    word = f"{outcome.ties + 1:,} words tie" if outcome.ties else f"{outcome.best_word} leads"
+    return f"{word} at {outcome.best_probability:.2g} under {outcome.prior}"

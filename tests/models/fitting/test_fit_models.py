@@ -13,8 +13,8 @@ from miasuite.models.backend import without_c_compiler
 from miasuite.models.exact.word_posterior import posterior_of
 from miasuite.models.priors import as_prior
 from miasuite.studies.design.world import World
-from miasuite.studies.fit.placement import readable_model
 from miasuite.studies.fit.settings import Sampling
+from miasuite.studies.fit.tabulated import readable_model
 
 with without_c_compiler():
     import pymc as pm

@@ -19,8 +19,7 @@ with without_c_compiler():
 
     from miasuite.comparison.draws.arviz_adapter import az
     from miasuite.studies.fit.clusters import Clusters
-    from miasuite.studies.fit.estimates import Estimate
-    from miasuite.studies.fit.fit import diagnose
+    from miasuite.studies.fit.fit import Estimate, diagnose
     from miasuite.studies.fit.loo import rank
     from miasuite.studies.fit.nuts import run_nuts
 

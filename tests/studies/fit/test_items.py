@@ -12,7 +12,7 @@ from miasuite.models.backend import without_c_compiler
 
 with without_c_compiler():
     from miasuite.studies.fit.clusters import Clusters, Excess, allow_for
-    from miasuite.studies.fit.estimates import estimate
+    from miasuite.studies.fit.fit import estimate
 
 FIXED = {"letter_reliability": 0.95, "feature_reliability": 0.95, "lapse": 0.02}
 SHORT = {"chains": 2, "tune": 30, "draws": 100, "threads": 1}
@@ -120,9 +120,11 @@ def test_a_lapse_rate_that_is_pressed_against_0_is_widened_too(rng):
 @pytest.mark.parametrize("name", ["lapse", "hide"])
 def test_a_widened_rate_stays_a_rate(rng, name):
     draws = rng.beta(2, 50, (2, 500))
-    plain, wide = (estimate(name, draws, Excess(variance)) for variance in (0, 20))
-    assert (plain.lower, plain.upper) == pytest.approx(np.quantile(draws, [0.025, 0.975]), rel=1e-3)
-    assert 0 <= wide.lower < plain.lower < plain.upper < wide.upper <= 1
+    narrow, wide = (estimate(name, draws, Excess(variance)) for variance in (0, 20))
+    assert (narrow.lower, narrow.upper) == pytest.approx(
+        np.quantile(draws, [0.025, 0.975]), rel=1e-3
+    )
+    assert 0 <= wide.lower < narrow.lower < narrow.upper < wide.upper <= 1
 
 
 @pytest.fixture(scope="module")

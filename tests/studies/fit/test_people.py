@@ -17,8 +17,8 @@ from miasuite.models.fitting import grid
 
 with without_c_compiler():
     from miasuite.comparison.draws.arviz_adapter import az
-    from miasuite.studies.fit.approximation import change_of
     from miasuite.studies.fit.loo import psis_loo, untie
+    from miasuite.studies.fit.sampled import change_of
 
 SHORT = {"chains": 2, "tune": 30, "draws": 50, "threads": 1}
 HIDES = {"short": 0.85, "long": 0.65}
@@ -148,7 +148,7 @@ def test_spawned_chains_need_no_main_guard_and_end_with_a_killed_fit(tmp_path):
     (tmp_path / "script.py").write_text("""
 import multiprocessing, numpy as np
 multiprocessing.set_start_method("spawn")
-from miasuite.models.exact.layers import without_c_compiler
+from miasuite.models.backend import without_c_compiler
 with without_c_compiler():
     import pymc as pm
     from miasuite.studies.fit.nuts import run_nuts

@@ -55,6 +55,32 @@ def test_rows_that_hold_no_trial_and_columns_not_used_are_named(read, caplog):
         assert message in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("rows", "is_refused"),
+    [
+        ("WOR_,work\n" * 50 + "T_ME,NULL", True),
+        ("WOR_,WORK\n" * 50 + "T_ME,NULL\n" * 3, True),
+        ("WOR_,WORK\n" * 50 + "T_ME,NULL", False),
+        ("WOR_,work\n" * 50 + "N_LL,NULL\n" * 20, False),
+    ],
+    ids=["among lower case", "too many for lapses", "one lapse", "its own display"],
+)
+def test_a_response_null_is_never_taken_for_the_word_in_silence(tmp_path, caplog, rows, is_refused):
+    def responses(text):
+        (tmp_path / "t.csv").write_text("display,response\n" + text)
+        return read_experiment(tmp_path / "t.csv", World()).responses.tolist()
+
+    as_word, cause = responses(rows.replace("NULL", "Null")), "an SQL export writes for no response"
+    assert cause not in caplog.text
+    if is_refused:
+        with pytest.raises(ValueError, match=f"row 52.*{cause}; write None"):
+            responses(rows)
+        assert len(responses(rows.replace("NULL", "None"))) == 50
+    else:
+        assert responses(rows) == as_word
+        assert cause in caplog.text
+
+
 def test_labels_that_look_alike_are_kept_apart_with_a_notice(read, caplog):
     trials = read(CHOICES + "COT,2,O,A,O,30.0,P", exposure="ms", participant="who")
     assert trials.exposure.levels == ("30", "30.0", "60")
