@@ -51,7 +51,7 @@ def test_responses_of_zero_and_one_are_scores_only_when_the_column_is_named(read
 def test_rows_that_hold_no_trial_and_columns_not_used_are_named(read, caplog):
     trials = read("display,response,rt,\n,,0.1,\nC_T,cat,1,\nC_T,None,2,\nN__E,NONE,3,")
     assert (trials.rows.tolist(), list(trials.left_out), trials.unused) == ([3, 5], [2, 4], ("rt",))
-    for message in ("neither a display nor a response", "PsychoPy", "not used: rt"):
+    for message in ("neither a display nor a response", "writes no response", "not used: rt"):
         assert message in caplog.text
 
 
@@ -66,9 +66,11 @@ def test_rows_that_hold_no_trial_and_columns_not_used_are_named(read, caplog):
     ids=["among lower case", "too many for lapses", "one lapse", "its own display"],
 )
 def test_a_response_null_is_never_taken_for_the_word_in_silence(tmp_path, caplog, rows, is_refused):
+    world = World(dict.fromkeys([*World().specification(4).words, "NULL"], 1))
+
     def responses(text):
         (tmp_path / "t.csv").write_text("display,response\n" + text)
-        return read_experiment(tmp_path / "t.csv", World()).responses.tolist()
+        return read_experiment(tmp_path / "t.csv", world).responses.tolist()
 
     as_word, cause = responses(rows.replace("NULL", "Null")), "an SQL export writes for no response"
     assert cause not in caplog.text
@@ -147,5 +149,5 @@ def test_a_target_that_the_display_does_not_show_gets_a_notice(tmp_path, caplog)
         [],
         None,
     )
-    assert "in 1 of the rows (4), the display shows another letter" in caplog.text
+    assert "row 4: COT does not show the target O at position 1" in caplog.text
     assert "seen whole. If they were shown briefly" in caplog.text
