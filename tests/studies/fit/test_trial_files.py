@@ -51,8 +51,36 @@ def test_responses_of_zero_and_one_are_scores_only_when_the_column_is_named(read
 def test_rows_that_hold_no_trial_and_columns_not_used_are_named(read, caplog):
     trials = read("display,response,rt,\n,,0.1,\nC_T,cat,1,\nC_T,None,2,\nN__E,NONE,3,")
     assert (trials.rows.tolist(), list(trials.left_out), trials.unused) == ([3, 5], [2, 4], ("rt",))
-    for message in ("neither a display nor a response", "PsychoPy", "not used: rt"):
+    for message in ("neither a display nor a response", "writes no response", "not used: rt"):
         assert message in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_refused"),
+    [
+        ("WOR_,work\n" * 50 + "T_ME,NULL", True),
+        ("WOR_,WORK\n" * 50 + "T_ME,NULL\n" * 3, True),
+        ("WOR_,WORK\n" * 50 + "T_ME,NULL", False),
+        ("WOR_,work\n" * 50 + "N_LL,NULL\n" * 20, False),
+    ],
+    ids=["among lower case", "too many for lapses", "one lapse", "its own display"],
+)
+def test_a_response_null_is_never_taken_for_the_word_in_silence(tmp_path, caplog, rows, is_refused):
+    world = World(dict.fromkeys([*World().specification(4).words, "NULL"], 1))
+
+    def responses(text):
+        (tmp_path / "t.csv").write_text("display,response\n" + text)
+        return read_experiment(tmp_path / "t.csv", world).responses.tolist()
+
+    as_word, cause = responses(rows.replace("NULL", "Null")), "an SQL export writes for no response"
+    assert cause not in caplog.text
+    if is_refused:
+        with pytest.raises(ValueError, match=f"row 52.*{cause}; write None"):
+            responses(rows)
+        assert len(responses(rows.replace("NULL", "None"))) == 50
+    else:
+        assert responses(rows) == as_word
+        assert cause in caplog.text
 
 
 def test_labels_that_look_alike_are_kept_apart_with_a_notice(read, caplog):
@@ -121,5 +149,5 @@ def test_a_target_that_the_display_does_not_show_gets_a_notice(tmp_path, caplog)
         [],
         None,
     )
-    assert "in 1 of the rows (4), the display shows another letter" in caplog.text
+    assert "row 4: COT does not show the target O at position 1" in caplog.text
     assert "seen whole. If they were shown briefly" in caplog.text
