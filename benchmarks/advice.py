@@ -19,7 +19,8 @@ from common import ROOT, print_table
 
 import miasuite
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.validation.finding import Origin, findings
+from miasuite.comparison.validation.explanation import Case
+from miasuite.comparison.validation.finding import findings
 from miasuite.models.backend import without_c_compiler
 from miasuite.models.draws import NamedDraws
 from miasuite.models.exact.factor_law import FactorLaw
@@ -184,7 +185,7 @@ def row(name: str, kind: str | None, planted: Planted, repeats: int) -> list[obj
     tally = Counter[str]()
     for repeat in range(repeats):
         target, draws, where = planted(repeat)
-        found = findings(target, draws, Plan(scope="local"), Origin(), rng)
+        found = findings(Case(target, Plan(scope="local")), draws, rng)
         named = found.get("faults", [])
         right = [each for each in named if each.kind == kind and is_at(each.where or "", where)]
         if found["verdict"] != "mismatch" and not named:

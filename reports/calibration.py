@@ -5,8 +5,7 @@ from typing import Any
 from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import FAINT, INK, REFERENCE, SAMPLER, Figures, figure, fitted_axes
 from miasuite.reports.page import render
-from miasuite.studies.audit.calibration import Calibration
-from miasuite.studies.audit.ranks import RankTest
+from miasuite.studies.audit.calibration import Calibration, RankTest
 
 
 @figure

@@ -30,11 +30,9 @@ class _Box:
 
     @property
     def width(self) -> float:
-        return (
-            22 + _LETTER * max(len(self.label), 0.8 * len(self.node.distribution))
-            if self.node
-            else 0
-        )
+        if self.node is None:
+            return 0
+        return 22 + _LETTER * max(len(self.label), 0.8 * len(self.node.distribution))
 
     @property
     def y(self) -> float:
@@ -42,8 +40,8 @@ class _Box:
 
 
 def model_graph(nodes: Sequence[Node], marked: Collection[str] = ()) -> Markup:
-    """Parents stand above their children, and the nodes named in `marked` stand out. A large model
-    shows its first nodes only."""
+    """The graph as SVG, with parents above their children and the `marked` nodes standing out.
+    A large model shows its first nodes only."""
     named = {node.name: node for node in nodes}
     order = list(TopologicalSorter({n.name: n.parents for n in nodes}).static_order())[:MOST_NODES]
     boxes: dict[str, _Box] = {}
@@ -79,7 +77,7 @@ def model_graph(nodes: Sequence[Node], marked: Collection[str] = ()) -> Markup:
 
 
 def _place(row: list[_Box]) -> None:
-    """Each under the middle of its parents, then pushed apart."""
+    """Put each box under the middle of its parents, then push them apart."""
     wanted = [float(np.mean([each.x for each in box.above] or [0])) for box in row]
     edge = -np.inf
     for i in np.argsort(wanted, kind="stable"):
@@ -91,7 +89,7 @@ def _place(row: list[_Box]) -> None:
 
 
 def _arrow(path: Sequence[_Box]) -> str:
-    """It lands on the side of its child that it comes from."""
+    """The points of an arrow, which lands on the side of its child that it comes from."""
     *earlier, last = path
     points = [(box.x, y) for box in earlier for y in (box.y, box.y + _HEIGHT)][1:]
     room = max(last.width / 2 - 16, 0)

@@ -4,32 +4,18 @@ from typing import Any
 
 from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.page import render
-from miasuite.studies.audit.power import Power
-
-_CHECKS = {
-    "kl": "joint KL",
-    "goodness": "goodness",
-    "quantiles": "quantiles",
-    "rare_state": "single states",
-    "repeats": "repeats",
-    "confusions": "confusions",
-    "fine_cells": "fine cells",
-    "full_kl": "full KL",
-    "dependence": "dependence",
-    "word_marginal": "word alone",
-    "letter_marginals": "each letter alone",
-}
+from miasuite.studies.audit.power import CHECKS, Power
 
 
 def record_table(power: Power) -> tuple[list[str], list[list[Any]]]:
-    header = ["sampler", "display", "KL", "mismatch", "match", *_CHECKS.values(), "calibration"]
+    header = ["sampler", "display", "KL", "mismatch", "match", *CHECKS.values(), "calibration"]
     calibration = {True: "fails", False: "passes", None: "not run"}
     return header, [
         [
             row.sampler,
             row.display or "each in turn",
             row.kl,
-            *map(_percent, [row.mismatch, row.match, *map(row.caught_by.__getitem__, _CHECKS)]),
+            *map(_percent, [row.mismatch, row.match, *map(row.caught_by.__getitem__, CHECKS)]),
             calibration[row.calibration_fails],
         ]
         for row in power.records

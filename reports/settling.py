@@ -1,11 +1,10 @@
-"""What `settle` shows. Every number of its page is written out here, and the script only shows it."""
+"""What `settle` shows. Every number of its page is written out here; the script only shows it."""
 
 from collections.abc import Iterable
 from itertools import groupby, islice
 from typing import Any
 
-from miasuite.comparison.settling.curve import Curve, Settlement
-from miasuite.comparison.settling.frames import Pool
+from miasuite.comparison.settling.curve import Curve, Pool, Settlement
 from miasuite.models.stimulus import is_staged
 from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import Figures
@@ -110,15 +109,8 @@ def _of_steady_display(result: Settlement) -> Blocks:
 
 def _of_stages(result: Settlement) -> Blocks:
     """The first cycles of each stage, and its last."""
-    rows = list(
-        zip(
-            range(1, len(result.kl) + 1),
-            result.shown,
-            result.kl,
-            result.total_variation,
-            strict=True,
-        )
-    )
+    distances = zip(result.shown, result.kl, result.total_variation, strict=True)
+    rows = [(cycle, *row) for cycle, row in enumerate(distances, 1)]
     stages = [list(stage) for _, stage in groupby(rows, key=lambda row: row[1])]
     kept = [row for stage in stages for row in stage[:_FIRST] + stage[_FIRST:][-1:]]
     yield Table(["cycle", "shown", "KL (nats)", "total variation"], kept)

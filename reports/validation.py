@@ -89,7 +89,7 @@ def verdict_figures(result: Result, who: str = "draws") -> Figures:
 
 
 def validation_figures(validation: Validation) -> Figures:
-    """With several displays, a name starts with its display, and its place if that repeats."""
+    """Every figure. With several displays, a name starts with its own, numbered if repeated."""
     who = _who(validation.provenance["settings"].get("sampler"))
     shown = [result.display for result in validation.results]
     figures = {}

@@ -88,7 +88,7 @@ def _finished(axes: Any, left: float, bottom: float) -> Any:
 
 @figure
 def words_figure(pool: Marginal, who: str, truth: str, draws: int) -> Any:
-    """On a logarithmic axis, where the rare words and their error bars can be seen."""
+    """The words' shares on a log axis, where the rare ones and their error bars can be seen."""
     labels = [shortened(share.label, _WORD_ROOM) for share in pool.shares]
     axes = fixed_axes(3.0, max(0.25, 0.18 + max(map(inches, labels))), 0.45, 0.3)
     smallest = min(max(share.reference, share.sampler) for share in pool.shares)
@@ -105,7 +105,7 @@ def words_figure(pool: Marginal, who: str, truth: str, draws: int) -> Any:
 
 @figure
 def gaps_figure(gaps: Sequence[Share], who: str, truth: str, draws: int) -> Any:
-    """Each label stands over its own bar, since it can be as long as the figure is wide."""
+    """The shares that are off. A label can be as wide as the figure, so it stands over its bar."""
     axes = fixed_axes(0.85 + 0.42 * len(gaps), 0.2, 0.45, 0.3)
     ends = [p for gap in gaps for p in (gap.reference, gap.sampler)]
     floor = 10 ** np.floor(np.log10(max(min(ends) / 2, 0.1 / draws)))

@@ -6,6 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from miasuite.support.arrays import Floats
 from miasuite.support.files import note_input
 from miasuite.support.output import FilePath
 
@@ -14,7 +17,7 @@ with warnings.catch_warnings():
     import arviz as az
     import xarray as xr
 
-__all__ = ["az", "load_netcdf", "netcdf_bytes", "to_arviz", "without_jit"]
+__all__ = ["az", "load_netcdf", "netcdf_bytes", "pareto_k", "to_arviz", "without_jit"]
 
 
 def to_arviz(
@@ -63,7 +66,7 @@ def load_netcdf(path: FilePath) -> Any:
 
 @contextmanager
 def without_jit() -> Iterator[None]:
-    """ArviZ 0.23 would compile its variance anew in every process, to save microseconds."""
+    """Turn off Numba in ArviZ 0.23, which would compile anew in every process to save little."""
     switch = getattr(az, "Numba", None)
     was_on = switch is not None and switch.numba_flag
     if switch is not None:
@@ -73,3 +76,20 @@ def without_jit() -> Iterator[None]:
     finally:
         if switch is not None:
             switch.numba_flag = was_on
+
+
+def pareto_k(log_weights: Floats) -> float | None:
+    """Pareto k of the weights' tail. None if it is tied, which ArviZ 1 refuses and 0.23 calls
+    infinite."""
+    with warnings.catch_warnings(), np.errstate(all="ignore"), without_jit():
+        warnings.simplefilter("ignore")
+        if az.__version__.startswith("0."):
+            k = float(az.psislw(log_weights)[1])
+        else:
+            from arviz_stats.base import array_stats
+
+            try:
+                k = float(array_stats.psislw(-log_weights)[1])  # it takes log likelihoods
+            except ValueError:
+                return None
+    return k if np.isfinite(k) else None

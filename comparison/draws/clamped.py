@@ -27,7 +27,7 @@ from miasuite.support.errors import InputError
 class Clamped:
     """A network on one display, or on the evidence of a model with no words.
 
-    `weights` is the paper's network, which is shown `display`, or else pools that hold the evidence.
+    `weights` is the paper's network, which is shown `display`, or pools that hold the evidence.
     """
 
     weights: Network | PoolNetwork
@@ -43,7 +43,7 @@ class Clamped:
         return PoolNetwork.of_words(self.weights, self.weights.bottom_up(self.display.values))
 
     def altered(self, feedback: float = 1.0, temperature: float | None = None) -> "Clamped":
-        """With another gain from the word to its letters, or at another temperature."""
+        """The network with another gain from the word to its letters, or another temperature."""
         weights = replace(self.weights, temperature=temperature or self.weights.temperature)
         if isinstance(weights, Network):
             return replace(self, weights=replace(weights, feedback=feedback * weights.feedback))
@@ -65,7 +65,7 @@ class Clamped:
         length: int | None = None,
         start: Mapping[str, Ints] | None = None,
     ) -> NamedDraws:
-        """The last states of `runs` trials; or, with a `length`, chains after a warm-up of `cycles`.
+        """The last states of `runs` trials or, with a `length`, chains after `cycles` of warm-up.
 
         `start` holds a whole state for each run, to go on from.
         """
@@ -110,7 +110,7 @@ def stage_networks(
     *,
     in_full: bool = True,
 ) -> list[Clamped]:
-    """As `network_of`, for each stage. The paper's network needs no posterior, and so no PyMC."""
+    """The network of each stage. The paper's network needs no posterior, and so no PyMC."""
     if specification.model.is_standard or weights:
         return [_paper_network(specification, each, weights) for each in stimulus.displays]
     return list(map(network_of, stage_posteriors(specification, stimulus, in_full=in_full)))

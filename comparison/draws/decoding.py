@@ -18,8 +18,9 @@ _TRUTH = {"TRUE": 1.0, "FALSE": 0.0}
 
 
 class Decoder:
-    """`known` says, for a variable, what its labels are: "a letter of the font ...".
+    """Turns one source's labels and numbers into indices.
 
+    `known` says, for a variable, what its labels are: "a letter of the font ...".
     `numbered` gathers the categorical variables that came as indices.
     """
 
@@ -32,7 +33,7 @@ class Decoder:
         return InputError(f"{self.source.name}, row {row}: {problem}")
 
     def indices(self, variable: Variable, values: Any) -> Ints:
-        """`values` has an axis of draws, and then any others."""
+        """The indices of `values`, which has an axis of draws, and then any others."""
         if values.dtype.kind in "iufb":
             own = self.source.labels.get(variable.name)
             if own is None or tuple(own) == tuple(variable.labels):
@@ -56,7 +57,7 @@ class Decoder:
         return np.asarray(np.array([index[text] for text in texts], dtype=np.int32)[kinds])
 
     def spelled(self, variable: Variable, strings: Any) -> Ints:
-        """From one string a draw, such as WORK, to shape (draw, element)."""
+        """The indices in one string a draw, such as WORK, shape (draw, element)."""
         (length,), index = variable.shape, {label: i for i, label in enumerate(variable.labels)}
         kinds, texts = _distinct_texts(strings)
         for kind, text in enumerate(texts):
@@ -75,9 +76,8 @@ class Decoder:
         if (table := self.source.table) is not None:
             endless = table.frame[name].str.lower().isin(["-inf", "-infinity", "'-inf"]).to_numpy()
             numbers = np.full(len(values), -np.inf)
-            numbers[~endless] = replace(table, frame=table.frame[~endless]).numbers(
-                name, whole=False
-            )
+            finite = replace(table, frame=table.frame[~endless])
+            numbers[~endless] = finite.numbers(name, whole=False)
         else:
             import pandas as pd
 
@@ -117,7 +117,7 @@ def _distinct_texts(values: Any) -> tuple[Ints, list[str]]:
 
 
 def _number(text: str, has_names: bool) -> float:
-    """NaN for text that is no number. TRUE and INF are words."""
+    """The number that a text spells, or NaN. TRUE and INF are words."""
     try:
         value = float(text.replace(",", ".") if text.endswith((",0", ",00")) else text)
     except ValueError:

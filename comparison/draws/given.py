@@ -11,7 +11,7 @@ from miasuite.comparison.draws import naming
 from miasuite.comparison.draws.decoding import Decoder
 from miasuite.comparison.draws.guesses import check_axes, check_unweighted
 from miasuite.comparison.draws.naming import Columns
-from miasuite.comparison.draws.sources import Arrays, opened
+from miasuite.comparison.draws.sources import Arrays, arrays_in, opened
 from miasuite.models.display import Display
 from miasuite.models.draws import Draws, NamedDraws
 from miasuite.models.exact.tables import Tables, Variable, word_variables
@@ -27,9 +27,11 @@ Chosen = str | Iterable[str] | Mapping[str, str] | None
 
 @dataclass(frozen=True)
 class Reading:
-    """`chosen` maps each variable that the draws hold to its name there. Empty, it takes all that
-    are found. It may also name the column of `weight`, `log_weight` or `log_q`, or give "none" for
-    the weights. `index_base` is None if the user has not said."""
+    """How the user wants draws to be read. `index_base` is None if they have not said.
+
+    `chosen` maps each variable that the draws hold to its name there. Empty, it takes all that are
+    found. It may also name the column of `weight`, `log_weight` or `log_q`, or "none" for weights.
+    """
 
     index_base: int | None = None
     chosen: Mapping[str, str] = field(default_factory=dict)
@@ -46,7 +48,7 @@ class Reading:
 
     @property
     def flags(self) -> dict[str, Any]:
-        """As the command line would give it."""
+        """The options of the command line that ask for this reading."""
         named = [name if name == each else f"{name}={each}" for name, each in self.chosen.items()]
         return {"index_base": self.index_base, "variable": named}
 
@@ -63,8 +65,11 @@ class Reading:
 
 
 @dataclass(frozen=True, eq=False)
-class Given:
-    """`unsure` names the variables that came as indices, with no word of where those start."""
+class DrawsRead:
+    """Draws, with the columns `used` and `unused`, and the `records` that were saved with them.
+
+    `unsure` names the variables that came as indices, with no word of where those start.
+    """
 
     draws: NamedDraws
     used: list[str]
@@ -80,8 +85,8 @@ def read_draws(
     name: str = "the draws",
     known: Mapping[str, str] | None = None,
     defined: Iterable[str] = (),
-) -> Given:
-    """From a DataFrame, a dict, xarray or ArviZ data, or files, which are a chain each.
+) -> DrawsRead:
+    """Read a DataFrame, a dict, xarray or ArviZ data, or files, which are a chain each.
 
     `defined` are the model's other names, whose columns are never weights or totals.
     """
@@ -121,8 +126,8 @@ def read_word_draws(
     unknowns: Tables,
     reading: Reading,
     name: str = "the draws",
-) -> Given:
-    """As `read_draws`, for a model of words, whose words and letters may be labels."""
+) -> DrawsRead:
+    """Read draws of a model of words, whose words and letters may be labels."""
     lexicon, font = specification.lexicon, specification.font
     known = {
         "word": f"among the {lexicon.length}-letter words of the lexicon {lexicon.name}; give the "
@@ -150,7 +155,7 @@ def _read(
     known: Mapping[str, str],
     defined: set[str],
     numbers: Mapping[str, str],
-) -> Given:
+) -> DrawsRead:
     columns = Columns(source.name, source.arrays, defined)
     decoder = Decoder(source, reading.index_base, known)
     wholes = {each: columns.take(*names, of_model=True) for each, names in spellings.items()}
@@ -206,11 +211,11 @@ def _read(
     # Our own tables hold labels, so only the record in a NetCDF file says where indices start.
     is_unsure = reading.index_base is None and not (source.record and source.table is None)
     records = [(source.name, source.record)] if source.record else []
-    return Given(draws, used, columns.left, decoder.numbered if is_unsure else set(), records)
+    return DrawsRead(draws, used, columns.left, decoder.numbered if is_unsure else set(), records)
 
 
 def _refuse_long_form(source: Arrays, columns: Columns) -> None:
-    """A table with a row for each element would count every draw several times."""
+    """Refuse a table with a row for each element, which would count every draw several times."""
     if source.table is None:
         return
     frame, chain, draw = source.table.frame, columns.find(*naming.CHAIN), columns.find(*naming.DRAW)
@@ -262,7 +267,7 @@ class _Flattener:
             ) from None
 
     def __call__(self, key: str, variable: Variable | None = None) -> Any:
-        """Shape (draw,), followed by that of `variable` if the array holds all of it."""
+        """The array, with the shape (draw,) and then that of `variable`, if it holds all of it."""
         array, own = self.array(key, variable), variable.shape if variable else ()
         leading = array.shape[: max(0, array.ndim - len(own))]
         self.leading = self.leading or leading
@@ -308,12 +313,8 @@ def _chains(
     return np.lexsort(keys), tuple(np.bincount(keys[-1]).tolist())
 
 
-def _joined(parts: Sequence[Given], sources: Sequence[Arrays]) -> Given:
-    def held(draws: NamedDraws) -> dict[str, Any]:
-        numbers = {"log_weight": draws.log_weight, "log_q": draws.log_q}
-        return {key: each for key, each in {**draws.named, **numbers}.items() if each is not None}
-
-    arrays = [held(part.draws) for part in parts]
+def _joined(parts: Sequence[DrawsRead], sources: Sequence[Arrays]) -> DrawsRead:
+    arrays = [arrays_in(part.draws) for part in parts]
     for source, each in zip(sources, arrays, strict=True):
         if each.keys() != arrays[0].keys():
             raise InputError(
@@ -323,7 +324,7 @@ def _joined(parts: Sequence[Given], sources: Sequence[Arrays]) -> Given:
     named = {key: np.concatenate([each[key] for each in arrays]) for key in arrays[0]}
     lengths = tuple(n for part in parts for n in part.draws.chain_lengths or (len(part.draws),))
     log_weight, log_q = named.pop("log_weight", None), named.pop("log_q", None)
-    return Given(
+    return DrawsRead(
         NamedDraws(named, lengths, log_weight, log_q),
         list(dict.fromkeys(name for part in parts for name in part.used)),
         list(dict.fromkeys(name for part in parts for name in part.unused)),

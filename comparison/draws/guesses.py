@@ -110,13 +110,13 @@ def first_unlike(chains: Sequence[Mapping[str, Any]]) -> int | None:
 
 
 def _numbers(given: Any) -> Floats:
-    """NaN where a cell holds no number."""
+    """The values as numbers, with NaN for any that is none."""
     import pandas as pd
 
-    cells = pd.Series(np.ravel(given))
-    if cells.dtype.kind not in "iufb":
-        cells = pd.to_numeric(cells.astype(str).str.replace(",", "."), errors="coerce")
-    return np.asarray(cells, dtype=np.float64)
+    texts = pd.Series(np.ravel(given))
+    if texts.dtype.kind not in "iufb":
+        texts = pd.to_numeric(texts.astype(str).str.replace(",", "."), errors="coerce")
+    return np.asarray(texts, dtype=np.float64)
 
 
 def _follows_state(values: Floats, named: Mapping[str, Ints]) -> bool:

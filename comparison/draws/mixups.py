@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from miasuite.comparison.draws.decoding import FROM_ONE
-from miasuite.comparison.draws.given import Given
+from miasuite.comparison.draws.given import DrawsRead
 from miasuite.models.specification import Specification
 from miasuite.models.stimulus import Stimulus
 from miasuite.support.arrays import log
@@ -19,13 +19,13 @@ _FAR = 0.2
 _DECISIVE = 10.0
 
 
-def note_columns(given: Given) -> None:
+def note_columns(given: DrawsRead) -> None:
     if unused := [each for each in given.unused if not each.endswith("__") and each != "goodness"]:
         used, left = (", ".join(n[:12]) + ", ..." * (len(n) > 12) for n in (given.used, unused))
         notice(f"Columns used: {used}. Not used: {left}.")
 
 
-def note_origin(given: Given, specification: Specification, display: Stimulus) -> None:
+def note_origin(given: DrawsRead, specification: Specification, display: Stimulus) -> None:
     """Say so when our own draws were made for another case: that may be the point, or a slip."""
     unset = {"model_digest": None, "parameters": None}
     ours = {**unset, **specification.describe(), "display": display.text}
@@ -49,7 +49,7 @@ def note_origin(given: Given, specification: Specification, display: Stimulus) -
             notice(f"{name} was sampled for the display {shown}, and is judged on {display.text}")
 
 
-def check_index_base(given: Given, law: Any) -> None:
+def check_index_base(given: DrawsRead, law: Any) -> None:
     """Refuse indices that fit the posterior only when counted from 1: judged as they stand, a right
     sampler would be called wrong."""
     named, marginals = given.draws.named, law.marginals

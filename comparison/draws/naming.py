@@ -27,9 +27,9 @@ _INDEX = re.compile(r"[\[(.]\d[\d,. ]*[\])]?$")
 
 
 class Columns:
-    """`left` holds the names that nothing has taken yet.
+    """A source's column names, of which `left` holds those that nothing has taken yet.
 
-    A column that plainly bears one of the model's `defined` names is taken for nothing else.
+    A column that clearly bears one of the model's `defined` names is taken for nothing else.
     """
 
     def __init__(self, source: str, names: Collection[str], defined: Collection[str]) -> None:
@@ -39,7 +39,7 @@ class Columns:
 
     @property
     def strangers(self) -> list[str]:
-        """Those that are left, and that the model does not define."""
+        """The columns that are left, and that the model does not define."""
         return self._free(())
 
     def find(self, *wanted: str, of_model: bool = False) -> str | None:

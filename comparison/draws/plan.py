@@ -9,7 +9,7 @@ from miasuite.support.errors import InputError, number_within, whole_number
 
 @dataclass(frozen=True)
 class Plan:
-    """`cycles` is a number or "auto"; `tolerance` is in nats; `threads` None means every core."""
+    """The settings of a run and its verdict. `tolerance` is in nats; no `threads` is every core."""
 
     trials: int = limits.DEFAULT_TRIALS
     cycles: int | str = "auto"

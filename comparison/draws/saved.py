@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from miasuite.comparison.draws.sources import arrays_in
 from miasuite.models.draws import Draws
 from miasuite.models.exact.partition import distinct_rows
 from miasuite.models.exact.word_posterior import WordPosterior
@@ -14,7 +15,7 @@ from miasuite.support.presenting import Summarised
 
 
 def draws_to_frame(reference: WordPosterior, draws: Draws) -> Any:
-    """Columns `word` and `letters`, any others that the draws have, and `chain` for chains."""
+    """A table of `word` and `letters`, any others that the draws have, and `chain` for chains."""
     specification = reference.specification
     columns: dict[str, Any] = {}
     if draws.words is not None:
@@ -34,7 +35,7 @@ def draws_to_frame(reference: WordPosterior, draws: Draws) -> Any:
 def draws_to_arviz(
     reference: WordPosterior, draws: Draws, record: dict[str, Any] | None = None
 ) -> Any:
-    """`word` and `letters` index the coordinates `word_label` and `letter_label`.
+    """ArviZ data in which `word` and `letters` index `word_label` and `letter_label`.
 
     Independent draws make one chain. ArviZ needs equal chains, so longer ones lose their start.
     """
@@ -64,15 +65,13 @@ def draws_to_arviz(
 def _others(reference: WordPosterior, draws: Draws) -> dict[str, Any]:
     """The values of any other unknowns, and any weights or `log_q`."""
     latents = (each for each in reference.law.variables if each.name in draws.latents)
-    numbers = {"log_weight": draws.log_weight, "log_q": draws.log_q}
-    return {each.name: each.lowest + draws.latents[each.name] for each in latents} | {
-        name: np.asarray(values) for name, values in numbers.items() if values is not None
-    }
+    numbers = {k: np.asarray(v) for k, v in arrays_in(draws).items() if k not in draws.named}
+    return {each.name: each.lowest + draws.latents[each.name] for each in latents} | numbers
 
 
 @dataclass(frozen=True)
 class Sample(Summarised):
-    """`cycles` is the length of each trial, or of each chain's warm-up."""
+    """Draws on one display. `cycles` is the length of each trial, or of each chain's warm-up."""
 
     display: str
     cycles: int | None

@@ -28,7 +28,7 @@ _NETCDF_SUFFIXES = (".nc", ".nc4", ".netcdf", ".h5")
 
 @dataclass(frozen=True, eq=False)
 class Arrays:
-    """Each array starts with an axis of draws, or with (chain, draw).
+    """Named arrays, each of which starts with an axis of draws, or with (chain, draw).
 
     `chain_lengths` marks chains that lie end to end, and `independent` says that a chain axis
     holds none. `rows` numbers the draws for messages. `record` is what `sample` saved with them,
@@ -54,7 +54,7 @@ def is_netcdf(path: FilePath) -> bool:
 
 
 def opened(given: Any, name: str, widths: Mapping[str, int]) -> list[Arrays]:
-    """More than one for several files.
+    """The arrays in any form of draws: one set, or one for each file.
 
     `widths` holds the names that are looked for, in lower case, with their values in one draw.
     """
@@ -66,9 +66,7 @@ def opened(given: Any, name: str, widths: Mapping[str, int]) -> list[Arrays]:
             return [_chain(file, columns, None) for file, columns in chains]
         return _from_files(paths, widths)
     if isinstance(given, Draws | NamedDraws):
-        numbers = {"log_weight": given.log_weight, "log_q": given.log_q}
-        arrays = {key: each for key, each in {**given.named, **numbers}.items() if each is not None}
-        return [Arrays(name, arrays, given.chain_lengths)]
+        return [Arrays(name, arrays_in(given), given.chain_lengths)]
     if hasattr(given, "columns"):
         return [_from_table(given, widths)]
     if hasattr(given, "posterior"):
@@ -85,6 +83,12 @@ def opened(given: Any, name: str, widths: Mapping[str, int]) -> list[Arrays]:
     )
 
 
+def arrays_in(draws: Draws | NamedDraws) -> dict[str, Any]:
+    """The unknowns' values, and any `log_weight` and `log_q`, by name."""
+    arrays = {**draws.named, "log_weight": draws.log_weight, "log_q": draws.log_q}
+    return {name: each for name, each in arrays.items() if each is not None}
+
+
 def _is_path(given: Any) -> bool:
     return isinstance(given, str | os.PathLike)
 
@@ -95,9 +99,9 @@ def _chain(name: str, columns: Mapping[str, Any], rows: Any) -> Arrays:
 
 
 def _from_files(paths: Sequence[Path], widths: Mapping[str, int]) -> list[Arrays]:
-    """All are measured before any is loaded. A table is held to the limits of its own reader."""
+    """Measure all the files, then load them. A table is held to the limits of its own reader."""
     found: list[Callable[[], Arrays]] = []
-    draws = values = cells = 0
+    draws = values = texts = 0
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file")
@@ -110,12 +114,12 @@ def _from_files(paths: Sequence[Path], widths: Mapping[str, int]) -> list[Arrays
                 partial(_from_npz, path) if is_npz else partial(_from_netcdf, path, widths)
             )
         elif stan := stan_size(path):
-            draws, cells = draws + stan[0], cells + prod(stan)
+            draws, texts = draws + stan[0], texts + prod(stan)
             found.append(partial(_from_stan, path))
         else:
             found.append(partial(_from_table, path, widths))
         name = path.name if len(found) == 1 else f"{paths[0].name} to {path.name}"
-        check_draws(name, draws, cells)
+        check_draws(name, draws, texts)
         if values > 2 * MAX_DRAWN:
             raise InputError(f"{name}: {values:,} values are over {2 * MAX_DRAWN:,}; thin them")
     return [load() for load in found]
@@ -159,9 +163,8 @@ def _npz_sizes(path: Path) -> list[tuple[str, int]]:
         for member in archive.zip.namelist():
             with archive.zip.open(member) as file:
                 is_short = npy.read_magic(file) == (1, 0)
-                header = (npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0)(
-                    file
-                )
+                read_header = npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0
+                header = read_header(file)
             sizes.append((member.removesuffix(".npy").lower(), prod(header[0])))
     return sizes
 

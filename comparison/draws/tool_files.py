@@ -48,12 +48,15 @@ def stan_rows(path: Path) -> tuple[dict[str, Any], list[int]]:
         raise InputError(f"{path.name} has no draws after the warm-up")
     if left_out := len(rows) - 1 - len(kept):
         notice(f"{path.name}: {left_out:,} warm-up draws are left out")
-    cells = _cells(path, [lines[i] for i in kept], ",", len(header))
-    return dict(zip(header, cells.T, strict=True)), [i + 1 for i in kept]
+    texts = _split(path, [lines[i] for i in kept], ",", len(header))
+    return dict(zip(header, texts.T, strict=True)), [i + 1 for i in kept]
 
 
 def _saved_warm_up(lines: Sequence[str], header: Sequence[str]) -> int:
-    """Its rows, by the settings. Without adaptation, or if the run stops, no comment ends it."""
+    """The rows of warm-up by the settings, for a run in which no comment marks their end.
+
+    That is one without adaptation, or one that stopped.
+    """
     if "accept_stat__" in header and "stepsize__" not in header:
         return 0  # the fixed_param sampler has no warm-up, whatever the settings say
     found = filter(None, map(_STAN_SETTING.match, lines))
@@ -102,15 +105,15 @@ def coda_chains(paths: Sequence[Path]) -> list[tuple[str, dict[str, Any]]]:
     return [(chain.name, columns) for chain, (columns, _) in zip(chains, read, strict=True)]
 
 
-def check_draws(name: str, draws: int, cells: int = 0) -> None:
-    """Refuse too many draws, or too many `cells` of text, before they are read."""
-    for size, limit, unit in ((draws, MAX_TRIALS, "draws"), (cells, MAX_CELLS, "values")):
+def check_draws(name: str, draws: int, texts: int = 0) -> None:
+    """Refuse too many draws, or too many values as `texts`, before they are read."""
+    for size, limit, unit in ((draws, MAX_TRIALS, "draws"), (texts, MAX_CELLS, "values")):
         if size > limit:
             raise InputError(f"{name}: {size:,} {unit} are over the limit of {limit:,}; thin them")
 
 
 def _check_ages(chains: Sequence[Path]) -> None:
-    """A run with fewer chains leaves the last ones of an older run, which may fit its index."""
+    """Refuse the last chains of an older run, which a run with fewer chains leaves in place."""
     for chain in chains[1:]:
         if chain.stat().st_mtime < chains[0].stat().st_mtime - _TICK:
             raise _of_another_run(chain, f"is older than {chains[0].name}")
@@ -125,7 +128,7 @@ def _of_another_run(chain: Path, sign: str) -> InputError:
 
 def _coda_index(index: Path) -> list[tuple[str, int, int]]:
     """Each variable, with its first and last line in a chain's file."""
-    entries = _cells(index, _lines(_content(index)), None, 3)
+    entries = _split(index, _lines(_content(index)), None, 3)
     for name, first, last in entries:
         if not (first.isdecimal() and last.isdecimal() and 1 <= int(first) <= int(last)):
             raise InputError(f"{index.name} puts {name} in lines {first} to {last}")
@@ -139,10 +142,10 @@ def _coda_chain(
     content, expected = _content(chain), max(last for *_, last in entries)
     if (count := sum(not line.isspace() for line in io.BytesIO(content))) > expected:
         raise _of_another_run(chain, f"has {count:,} lines where {index.name} has {expected:,}")
-    cells = _cells(chain, _lines(content), None, 2)
-    if len(cells) < expected:
+    texts = _split(chain, _lines(content), None, 2)
+    if len(texts) < expected:
         raise _of_another_run(chain, f"was cut short, or has fewer lines than {index.name} says")
-    parts = {name: cells[first - 1 : last] for name, first, last in entries}
+    parts = {name: texts[first - 1 : last] for name, first, last in entries}
     iterations = {(len(own), own[0, 0], own[-1, 0]) for own in parts.values()}
     if len(iterations) > 1:
         raise InputError(f"{chain.name}: the variables were not monitored in the same iterations")
@@ -158,7 +161,7 @@ def _lines(content: bytes) -> list[str]:
     return content.decode("utf-8-sig", errors="replace").splitlines()
 
 
-def _cells(path: Path, lines: Sequence[str], separator: str | None, width: int) -> Any:
+def _split(path: Path, lines: Sequence[str], separator: str | None, width: int) -> Any:
     rows = [line.split(separator) for line in lines if line.strip()]
     for row in (row for row in rows if len(row) != width):
         shown = (separator or " ").join(row)[:60]

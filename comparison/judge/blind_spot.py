@@ -12,7 +12,9 @@ repeat. Both are means over the draws. A lower floor hides less, and makes the f
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
+from miasuite.comparison.judge.dependence import TOO_EVEN, Dependence
 from miasuite.comparison.judge.evidence import Evidence
 from miasuite.support.arrays import Floats, Ints
 from miasuite.support.limits import MAX_TRIALS
@@ -27,11 +29,17 @@ _FLOORS = np.geomspace(1e-6, 10, 22)
 _COUNTED = 0.5
 # Log probabilities are gathered in steps of this size, to choose a floor or a number of draws.
 _STEP = 0.1
+# States that expect fewer draws than this are judged by their repeats, and others by their counts.
+_RARE = 2.0
+# The chance that either test of evenness accuses independent draws.
+_FALSE_ALARM = 2e-4
+# An error within the tolerance moves repeats a little, so they must be under this share as well.
+_MATERIAL = 0.8
 
 
 @dataclass(frozen=True)
 class BlindSpot:
-    """`kl` is a 99% upper bound on the full KL, in nats, from the draws alone.
+    """What draws could have missed. `kl` is a 99% upper bound on the full KL, in nats.
 
     `unresolved` is the share of the draws in states that expect under half a draw.
     """
@@ -41,13 +49,15 @@ class BlindSpot:
 
 
 def blind_spot(log_p: Floats, kind: Ints, evidence: Evidence) -> BlindSpot:
-    """`log_p` is each draw's log probability, and `kind` numbers the distinct draws."""
-    count = len(kind)
-    weights = np.ones(count) if evidence.weights is None else evidence.weights
+    """The bound above, at the floor that is best for a right sampler.
+
+    `log_p` is each draw's log probability, and `kind` numbers the distinct draws.
+    """
+    count, weights = len(kind), evidence.weights_or_ones
     own = np.zeros(kind.max() + 1)
     own[kind] = log_p
     totals = np.bincount(kind, weights, len(own)).astype(float)
-    squares, pairs = dependent_pairs(kind, weights, evidence.batch)
+    squares, pairs = _dependent_pairs(kind, weights, evidence.batch)
     if pairs <= 0:
         return BlindSpot(np.inf, 1.0)
 
@@ -55,8 +65,7 @@ def blind_spot(log_p: Floats, kind: Ints, evidence: Evidence) -> BlindSpot:
     is_rare = own < np.log(_COUNTED / evidence.effective)
     rare = float(totals[is_rare].sum())
     worth = min(evidence.effective, count * rare / squares[is_rare].sum() if rare else np.inf)
-    levels, shares = _gathered(own, totals)
-    floor = min(_FLOORS / worth, key=lambda each: _expected(levels, shares, each, worth, 0.0))
+    floor = _best_floor(*_gathered(own, totals), worth)
 
     inverse, seen, hidden = _terms(own, floor)
     excess = float(((totals**2 - squares) * inverse).sum() / pairs - (totals * seen).sum() / count)
@@ -71,18 +80,19 @@ def draws_to_close(log_p: Floats, tolerance: float, least: float = 0.0) -> int |
     spot; None if that is over the limit on draws. `log_p` is that of a sample."""
     levels, shares = _gathered(log_p, np.ones(len(log_p)))
     for size in (step * 10**power for power in range(2, 8) for step in (1, 2, 3, 5)):
-        if least < size <= MAX_TRIALS and _closes(levels, shares, size, tolerance):
-            return int(size)
+        if least < size <= MAX_TRIALS:
+            floor = _best_floor(levels, shares, size)
+            if _expected(levels, shares, floor, size, SURE) <= TOLERANCES * tolerance:
+                return int(size)
     return None
 
 
-def _closes(levels: Floats, shares: Floats, draws: float, tolerance: float) -> bool:
-    floor = min(_FLOORS / draws, key=lambda each: _expected(levels, shares, each, draws, 0.0))
-    return _expected(levels, shares, floor, draws, SURE) <= TOLERANCES * tolerance
+def _best_floor(levels: Floats, shares: Floats, draws: float) -> float:
+    return float(min(_FLOORS / draws, key=lambda each: _expected(levels, shares, each, draws, 0.0)))
 
 
 def _terms(log_p: Floats, floor: float) -> tuple[Floats, Floats, Floats]:
-    """For each state: 1/(p + ε), p/(p + ε), and what it can hide."""
+    """Each state's 1/(p + ε) and p/(p + ε), and what it can hide."""
     inverse = 1 / (np.exp(log_p) + floor)
     hidden = np.logaddexp(0.0, np.log(floor) - log_p) - floor * inverse
     return inverse, 1 - floor * inverse, hidden
@@ -112,7 +122,7 @@ def _gathered(log_p: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return levels * _STEP, np.bincount(level, weights) / weights.sum()
 
 
-def dependent_pairs(kind: Ints, weights: Floats, batch: Ints | None) -> tuple[Floats, float]:
+def _dependent_pairs(kind: Ints, weights: Floats, batch: Ints | None) -> tuple[Floats, float]:
     """Each state's pairs that are not independent, being within one draw or one batch; and all the
     pairs of draws that are. Both are by weight."""
     kinds = int(kind.max()) + 1
@@ -124,3 +134,41 @@ def dependent_pairs(kind: Ints, weights: Floats, batch: Ints | None) -> tuple[Fl
         lumps = np.bincount(batch, weights).astype(float)
     squares = np.bincount(owners, sizes**2, kinds).astype(float)
     return squares, float(len(kind) ** 2 - (lumps**2).sum())
+
+
+def too_even(log_p: Floats, kind: Ints, evidence: Evidence) -> Dependence | None:
+    """Whether draws are more even than chance, as stratified or de-duplicated ones are.
+
+    The blind spot takes a lack of repeats for a lack of error, and the KL over cells takes off the
+    noise of independent draws. Even draws have earned neither.
+    """
+    count, weights = len(kind), evidence.weights_or_ones
+    totals, expected = np.bincount(kind, weights), np.zeros(kind.max() + 1)
+    expected[kind] = count * np.exp(log_p)
+    squares, pairs = _dependent_pairs(kind, weights, evidence.batch)
+
+    # A Poisson count N of mean λ has E[N(N − 1) − Nλ] = 0, with variance 2λ² + λ³.
+    is_rare = (totals > 0) & (expected < _RARE)
+    drawn, mean = totals[is_rare], expected[is_rare]
+    lump = np.maximum(squares[is_rare] / drawn, count / evidence.effective)
+    repeats = (drawn**2 - squares[is_rare]).sum() * count**2 / max(pairs, 1.0)
+    due, noise = (drawn * mean).sum(), np.sqrt((drawn * mean * lump * (2 * lump + mean)).sum())
+    if pairs > 0 and repeats < _MATERIAL * due + special.ndtri(_FALSE_ALARM) * noise:
+        return Dependence(TOO_EVEN, float(repeats / due))
+
+    # Pearson's χ², given that each state was drawn. A twelfth allows for counts being whole.
+    drawn, mean = totals[expected >= _RARE], expected[expected >= _RARE]
+    if (freedom := len(mean) - 1) < 1:
+        return None
+    variance = mean * (1 - mean * np.exp(-mean)) / -np.expm1(-mean)
+    scatter = (((drawn - mean) ** 2 + 1 / 12) / variance).sum()
+    least = _MATERIAL * weights.min() * special.chdtri(freedom, 1 - _FALSE_ALARM)
+    return Dependence(TOO_EVEN, float(scatter / freedom)) if scatter < least else None
+
+
+def plug_in_bound(log_p: Floats, kind: Ints, evidence: Evidence) -> float:
+    """An upper bound on the full KL that takes no credit from repeats: the KL of the draws' own
+    shares, and its noise. KL is convex, so under any dependence its mean is at least the truth."""
+    shares = np.bincount(kind, evidence.weights) / len(kind)
+    mean, variance, _ = evidence.mean(np.log(np.maximum(shares[kind], 1e-300)) - log_p)
+    return float(max(mean, 0.0) + SURE * np.sqrt(variance))

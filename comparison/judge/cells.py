@@ -31,7 +31,7 @@ class Resolution:
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """`log_p` has one entry a cell; with `has_rare` the last expects fewer than 20 draws."""
+    """Groups of states, each with its `log_p`. With `has_rare` the last expects under 20 draws."""
 
     log_p: Floats
     has_rare: bool
@@ -48,7 +48,7 @@ _made: WeakKeyDictionary[Law, dict[tuple[int, int], Cells]] = WeakKeyDictionary(
 
 
 def most_cells(draws: int, tolerance: float, is_weighted: bool = False) -> int:
-    """Each cell adds noise to the statistic, so their number grows only with draws × tolerance.
+    """The limit on cells. Each adds noise to the statistic, so it grows with draws × tolerance.
 
     Weights make the cells unequally noisy, and leave few effective draws, so they get fewer.
     """

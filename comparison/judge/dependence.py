@@ -19,10 +19,13 @@ _FEWEST_RETURNS = 40
 
 @dataclass(frozen=True)
 class Dependence:
-    """For `repeats`, the share of rows that agree with the row `lag` before, and what chance gives.
-    For `copies`, the share of all the rows that copy others. For `periodic`, `lag` is the period,
-    and `share` that of the rows which return to an earlier state. For `too_even`, `share` is the
-    repeats, or the scatter of the counts, over what independent draws give."""
+    """A `kind` of dependence, and its size.
+
+    For `repeats`, `share` of the rows agree with the row `lag` before, where chance gives `chance`.
+    For `copies`, `share` of all the rows copy others. For `periodic`, `lag` is the period, and
+    `share` of the rows return to an earlier state. For `too_even`, `share` is the repeats, or the
+    scatter of the counts, over what independent draws give.
+    """
 
     kind: str
     share: float

@@ -40,7 +40,7 @@ class Quantity:
 
 @dataclass(frozen=True)
 class Diagnostics:
-    """`ess` is the smallest and `rhat` the largest among the quantities that move."""
+    """How chains mix: the smallest `ess` and largest `rhat` among the quantities that move."""
 
     chains: int
     draws: int
@@ -60,21 +60,11 @@ class Diagnostics:
 
 
 def diagnose(
-    law: Law,
-    states: Ints,
-    chain_lengths: tuple[int, ...],
-    tolerance: float,
-) -> Diagnostics:
-    """`states` has a row for each draw, chain after chain."""
-    return summarise(watched(law, states), chain_lengths, tolerance)
-
-
-def summarise(
     series: Iterable[tuple[str, float, np.ndarray]],
     chain_lengths: tuple[int, ...],
     tolerance: float,
 ) -> Diagnostics:
-    """The diagnostics of what `watched` gives."""
+    """The diagnostics of what `watched` gives, for draws that lie chain after chain."""
     rectangle, draws = _rectangle(chain_lengths), sum(chain_lengths)
     quantities = []
     for name, expected, values in series:

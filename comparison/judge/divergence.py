@@ -12,5 +12,5 @@ def kl_divergence(sampler: Floats, log_reference: Floats) -> float:
 
 
 def total_variation(sampler: Floats, reference: Floats) -> float:
-    """Along the last axis; the largest over the leading axes, if there are any."""
+    """Half the absolute difference along the last axis; the largest, if there are leading axes."""
     return float(np.abs(sampler - reference).sum(axis=-1).max() / 2)

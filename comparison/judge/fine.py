@@ -79,7 +79,7 @@ def _contexts(law: Law, family: Family, states: Ints) -> Ints:
 def _residuals(
     family: Family, context: Ints, value: Ints, batch: Ints, weights: Floats | None, least: float
 ) -> Floats:
-    """Shape (batch, cell): counts less what the context's own count leads one to expect."""
+    """Counts less what the context's own count leads one to expect, shape (batch, cell)."""
     own = family.p_context[:, None] * family.p_given >= least
     # A last value for each context pools those that are too rare by themselves.
     p_given = np.column_stack([family.p_given * own, (family.p_given * ~own).sum(axis=1)])

@@ -42,7 +42,7 @@ def kl_interval(
     tail: float = TAIL,
     squares: Floats | None = None,
 ) -> Interval:
-    """`tail` is the chance that the lower bound is too high.
+    """The KL of counts from `count_cells`. `tail` is the chance that its lower bound is too high.
 
     For independent draws with weights, `squares` holds each cell's sum of squared weights.
     """
@@ -120,8 +120,8 @@ def _plug_in(counts: Counts, log_p: Floats) -> Floats:
 
 
 def _weighted_chi_square(counts: Counts, squares: Floats, log_p: Floats, tail: float) -> Interval:
-    """Each cell has the variance that its weights imply, and Satterthwaite's method gives the
-    chi-square with the same mean and variance as their sum."""
+    """The interval for weighted draws. Each cell has the variance that its weights imply, and
+    Satterthwaite's method gives the chi-square with the same mean and variance as their sum."""
     p, q, variances = np.exp(log_p), counts / counts.sum(), squares / counts.sum() ** 2
 
     def interval(variances: Floats) -> Interval:
@@ -143,7 +143,7 @@ def _weighted_chi_square(counts: Counts, squares: Floats, log_p: Floats, tail: f
 def _chi_square(
     counts: Counts, variances: Floats, log_p: Floats, tail: float, draws: float, freedom: float
 ) -> Interval:
-    """2n·KL̂ is close to chi-square with noncentrality 2n·KL, which is inverted here."""
+    """The interval from inverting the law of 2n·KL̂: about chi-square, with noncentrality 2n·KL."""
     kl = float(_plug_in(counts, log_p))
     williams = min((np.exp(-log_p).sum() - 1) / (6 * draws), freedom / 20)
     statistic = max(2 * draws * kl - williams, 0.0)
@@ -172,8 +172,8 @@ def _noncentrality(statistic: float, freedom: float, below: float) -> float:
 
 
 def _jackknife(counts: Counts, log_p: Floats, effective_draws: float, tail: float) -> Interval:
-    """Leave out one batch at a time. No single effective size can rescale the statistic, since
-    the cells mix at different speeds."""
+    """The interval for chains, by leaving out one batch at a time. No single effective size can
+    rescale the statistic, since the cells mix at different speeds."""
     batches, total = len(counts), counts.sum(axis=0)
     left_out = _plug_in(total - counts, log_p)
     whole = float(_plug_in(total, log_p))

@@ -22,19 +22,19 @@ _UNSEEN_LOG_RATIO = 1.0
 
 @dataclass(frozen=True)
 class Stated:
-    """There is no `kl` where the draws contradict the statement. `doubt` then says how."""
+    """The full `kl` by the sampler's `log_q`, or else how the draws contradict that."""
 
     kl: Interval | None
     outcome: str
-    doubt: str | None = None
+    contradiction: str | None = None
 
 
 def stated_check(
     log_q: Floats, log_p: Floats, kind: Ints, evidence: Evidence, tolerance: float
 ) -> Stated:
     """The mean of log q − log p. `kind` numbers the distinct draws, as they were given."""
-    if doubt := _doubt(log_q, log_p, kind, evidence):
-        return Stated(None, UNSURE, doubt)
+    if contradiction := _contradiction(log_q, log_p, kind, evidence):
+        return Stated(None, UNSURE, contradiction)
     ratios = log_q - log_p
     mean, variance, freedom = evidence.mean(ratios)
     t = special.stdtrit(freedom, 1 - TAIL)
@@ -49,7 +49,7 @@ def stated_check(
     return Stated(kl, PASS if kl.upper < tolerance else FAIL if kl.lower > tolerance else UNSURE)
 
 
-def _doubt(log_q: Floats, log_p: Floats, kind: Ints, evidence: Evidence) -> str | None:
+def _contradiction(log_q: Floats, log_p: Floats, kind: Ints, evidence: Evidence) -> str | None:
     counts, room = np.bincount(kind), _ROUNDING + _PER_NAT * float(np.abs(log_q).max())
     each = np.bincount(kind, log_q) / np.maximum(counts, 1)
     if np.abs(log_q - each[kind]).max() > 10 * room:

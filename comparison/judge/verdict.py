@@ -4,12 +4,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from miasuite.comparison.judge.blind_spot import TOLERANCES, BlindSpot, blind_spot, draws_to_close
+from miasuite.comparison.judge.blind_spot import (
+    TOLERANCES,
+    BlindSpot,
+    blind_spot,
+    draws_to_close,
+    plug_in_bound,
+    too_even,
+)
 from miasuite.comparison.judge.cells import Resolution, cells_for
 from miasuite.comparison.judge.dependence import Dependence, is_sorted_by, undeclared
-from miasuite.comparison.judge.diagnostics import Diagnostics, diagnose
-from miasuite.comparison.judge.evenness import plug_in_bound, too_even
-from miasuite.comparison.judge.evidence import Evidence, round_down
+from miasuite.comparison.judge.diagnostics import Diagnostics, diagnose, watched
+from miasuite.comparison.judge.evidence import Evidence, Weighing, normalised, round_down, weigh
 from miasuite.comparison.judge.fine import Fine, fine_check
 from miasuite.comparison.judge.guards import (
     FAIL,
@@ -17,16 +23,18 @@ from miasuite.comparison.judge.guards import (
     UNSURE,
     Goodness,
     Projected,
+    Quantiles,
+    Repeats,
+    exact_log_p,
     goodness_check,
     projection_check,
+    quantile_check,
     rare_state_check,
+    repeats_check,
 )
 from miasuite.comparison.judge.intervals import Interval, binomial_kl
 from miasuite.comparison.judge.protocols import Drawn, Law
-from miasuite.comparison.judge.quantiles import Quantiles, exact_log_p, quantile_check
-from miasuite.comparison.judge.repeats import Repeats, repeats_check
 from miasuite.comparison.judge.stated import Stated, stated_check
-from miasuite.comparison.judge.weights import Weighing, normalised, weigh
 from miasuite.models.exact.partition import distinct_rows
 from miasuite.support.arrays import Floats, Ints
 
@@ -52,8 +60,9 @@ _CLEAR_GAP = 20
 
 @dataclass(frozen=True)
 class Judgement:
-    """`checks` gives pass, fail or unsure for each check that was made. A match needs them all.
+    """A verdict on draws, with the measures that it rests on.
 
+    `checks` gives pass, fail or unsure for each check that was made. A match needs them all.
     `rests_on` says what rules out an error that no check would see; a local match has nothing.
     `is_beyond_draws` says that no number of draws within the limit would.
     """
@@ -68,11 +77,11 @@ class Judgement:
     goodness: Goodness | None = None
     resolution: Resolution | None = None
     diagnostics: Diagnostics | None = field(default=None, repr=False)
-    projected: Projected | None = None
-    fine: Fine | None = None
+    projection: Projected | None = None
+    fine_cells: Fine | None = None
     blind_spot: BlindSpot | None = None
     stated: Stated | None = None
-    weighing: Weighing | None = None
+    weights: Weighing | None = None
     dependence: Dependence | None = None
     is_sorted: bool = False
     quantiles: Quantiles | None = None
@@ -82,8 +91,8 @@ class Judgement:
 
     @property
     def surest_kl(self) -> Interval:
-        """Of the measured KLs, none over the full one, that with the highest lower end."""
-        guards = (self.projected, self.quantiles, self.repeats, self.stated)
+        """The measured KL with the highest lower end. None of them is over the full KL."""
+        guards = (self.projection, self.quantiles, self.repeats, self.stated)
         others = (each.kl for each in guards if each is not None and each.kl is not None)
         return max((self.kl, *others), key=lambda each: each.lower)
 
@@ -116,7 +125,7 @@ def judge(
     )
     dependence, kept, lengths = undeclared(kind, log_given[rows], lengths, is_sorted)
     rows, kind = rows[kept], kind[kept]
-    weights = None if log_weight is None else normalised(log_weight[rows])
+    weights = normalised(None if log_weight is None else log_weight[rows])
     evidence, diagnostics = _evidence(law, states[rows], weights, lengths, tolerance)
 
     found, log_given = _checked(law, evidence, tolerance, rng.spawn(1)[0]), log_given[rows]
@@ -140,7 +149,7 @@ def judge(
         blind_spot=spot,
         stated=stated,
         repeats=repeats,
-        weighing=weighing,
+        weights=weighing,
         dependence=dependence,
         is_sorted=is_sorted,
     )
@@ -179,7 +188,7 @@ def _evidence(
     size, batch, diagnostics = len(states), None, None
     effective = float(size if weights is None else size / (weights**2).mean())
     if lengths is not None and max(lengths) > 1:
-        diagnostics = diagnose(law, states, lengths, tolerance)
+        diagnostics = diagnose(watched(law, states), lengths, tolerance)
         effective = max(1.0, diagnostics.ess * (effective / size))
         batch = np.arange(size) * min(size, int(np.clip(effective / 200, *_BATCHES))) // size
     first, kind, _ = distinct_rows(states)
@@ -195,7 +204,7 @@ def _checked(law: Law, evidence: Evidence, tolerance: float, rng: np.random.Gene
     if len(cells.log_p) == 1 and law.log_probability_moments()[0] < 0:
         kl = Interval(0.0, 0.0, np.inf)  # one cell tells nothing
     goodness = goodness_check(law, log_p[kind], evidence, tolerance)
-    projected = projection_check(law, evidence, tolerance)
+    projection = projection_check(law, evidence, tolerance)
     quantiles = quantile_check(law, log_p[kind], evidence, tolerance)
     fine = fine_check(law, evidence, tolerance, rng)
     checks = {
@@ -203,7 +212,7 @@ def _checked(law: Law, evidence: Evidence, tolerance: float, rng: np.random.Gene
         "goodness": goodness.outcome,
         "quantiles": quantiles.outcome,
         "rare_state": rare_state_check(evidence, log_p, tolerance),
-        **({law.projection_check: projected.outcome} if projected else {}),
+        **({law.projection_check: projection.outcome} if projection else {}),
         "fine_cells": fine.outcome,
     }
     return Judgement(
@@ -215,8 +224,8 @@ def _checked(law: Law, evidence: Evidence, tolerance: float, rng: np.random.Gene
         evidence.effective,
         goodness=goodness,
         resolution=cells.resolution,
-        projected=projected,
-        fine=fine,
+        projection=projection,
+        fine_cells=fine,
         quantiles=quantiles,
     )
 
@@ -224,15 +233,15 @@ def _checked(law: Law, evidence: Evidence, tolerance: float, rng: np.random.Gene
 def _decide(found: Judgement, tolerance: float) -> tuple[str, str | None]:
     outcomes, effective = set(found.checks.values()), found.effective_draws
     mixed = found.diagnostics is None or found.diagnostics.mixed
-    is_uneven = found.weighing is not None and found.weighing.heavy_tailed
-    is_plain = found.diagnostics is None and found.weighing is None
-    if FAIL in outcomes and (is_plain or effective >= _LEAST_FOR_BATCHES):
+    is_uneven = found.weights is not None and found.weights.heavy_tailed
+    is_simple = found.diagnostics is None and found.weights is None
+    if FAIL in outcomes and (is_simple or effective >= _LEAST_FOR_BATCHES):
         cause = UNEVEN_WEIGHTS if is_uneven else WRONG_DISTRIBUTION if mixed else POOR_MIXING
         if found.surest_kl.lower * effective >= _gap_needed(found, cause, tolerance):
             return MISMATCH, cause
     if found.dependence is not None:
         return INCONCLUSIVE, DEPENDENT_DRAWS
-    if found.stated is not None and found.stated.doubt:
+    if found.stated is not None and found.stated.contradiction:
         return INCONCLUSIVE, FALSE_LOG_Q
     if is_uneven:
         return INCONCLUSIVE, UNEVEN_WEIGHTS
@@ -243,7 +252,7 @@ def _decide(found: Judgement, tolerance: float) -> tuple[str, str | None]:
 
 
 def _gap_needed(found: Judgement, cause: str, tolerance: float) -> float:
-    """In nats times effective draws, for a failed check to count."""
+    """The gap, in nats times effective draws, from which a failed check counts."""
     chains = found.diagnostics
     if cause != WRONG_DISTRIBUTION or (chains is not None and chains.too_short):
         return _GROSS_GAP

@@ -51,7 +51,7 @@ class Course:
 def course_of(
     specification: Specification, stimulus: Stimulus, *, in_full: bool = True
 ) -> Course | None:
-    """None if it is beyond the limits on work or error. `in_full` is as in `posterior_of`."""
+    """The course, or None beyond the limits on work or error. `in_full` is as in `posterior_of`."""
     posteriors = stage_posteriors(specification, stimulus, in_full=in_full)
     stages: list[Settling] = []
     end = None
@@ -61,7 +61,7 @@ def course_of(
         first = None
         if end is not None:
             with one_thread():
-                first = cycle.following(stages[-1].cycle, end)
+                first = cycle.first_after(stages[-1].cycle, end)
             stages[-1].cycle.release()
             if first is None or abs(1 - first.sum()) > MAX_LOSS:
                 return None
@@ -75,10 +75,10 @@ def course_of(
 
 def out_of_reach(stimulus: Stimulus) -> InputError:
     return InputError(
-        f"there is no exact law for {stimulus.text!r}, as exact settling is out of reach: it covers "
-        "up to 5 letters of 26, and longer displays only where they are clear enough to prune; of "
-        "your own models, those whose letters are independent given the word, up to 4 letters, and "
-        f"any of up to {MAX_STATES:,} states. "
+        f"there is no exact law for {stimulus.text!r}, as exact settling is out of reach: it "
+        "covers up to 5 letters of 26, and longer displays only where they are clear enough to "
+        "prune; of your own models, those whose letters are independent given the word, up to 4 "
+        f"letters, and any of up to {MAX_STATES:,} states. "
         + ("`validate` samples instead" if stimulus.is_steady else "`sample` and `run` still draw")
     )
 
@@ -111,7 +111,7 @@ def target_of(
 def reachable_target(
     specification: Specification, stimulus: Stimulus, in_full: bool = True
 ) -> WordPosterior | None:
-    """As `target_of`, with None for a law that is out of reach."""
+    """What right draws follow, as `target_of` gives it, or None if that law is out of reach."""
     if stimulus.is_steady:
         return posterior_of(specification, stimulus.last, in_full=in_full)
     return _end_of(specification, stimulus, in_full or specification.model.is_standard)

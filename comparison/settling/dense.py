@@ -32,7 +32,7 @@ _TINY = 1e-280
 
 
 class DenseCycle:
-    """`letters` are the pools that are left out of the hub. `entries` is the work of a pass."""
+    """A cycle on laws over the hub, which leaves out `letters`. `entries` is the work of a pass."""
 
     def __init__(self, target: Posterior, letters: Sequence[int]) -> None:
         self._law, self._network = target.law, network_of(target).pools
@@ -91,7 +91,7 @@ class DenseCycle:
             return self._rest(vector.reshape(self._shape))
         return self._from_strings(map(self._halves.down, vector.reshape(self._shape[0], -1).T))
 
-    def following(self, earlier: Any, vector: Floats) -> Floats | None:
+    def first_after(self, earlier: Any, vector: Floats) -> Floats | None:
         """The law after the first cycle of a stage, from that at the end of the `earlier` one.
 
         None if the two have different hubs.
@@ -120,7 +120,7 @@ class DenseCycle:
     def _net_input(
         self, pool: int, scope: Sequence[int], on: Sequence[int] | None = None
     ) -> Floats:
-        """Over T, along `scope`, from the factors whose pools are all on."""
+        """A pool's net input over T, along `scope`, from the factors whose pools are all on."""
         total = Factor((pool,), np.zeros(self._network.sizes[pool])).along(scope)
         for senders, table in self._network.inputs[pool]:
             if on is None or set(senders) <= set(on):
@@ -155,14 +155,11 @@ class _Halves:
         # Words that start alike share their left half.
         starts = np.column_stack([np.zeros(len(words)), *left])
         _, first, kind = np.unique(starts, axis=0, return_index=True, return_inverse=True)
-        self._kind, self._left, self._right = (
-            kind.ravel(),
-            strings(left, first),
-            strings(right, words),
-        )
+        self._kind = kind.ravel()
+        self._left, self._right = strings(left, first), strings(right, words)
 
     def down(self, words: Floats) -> Floats:
-        """From words to strings, of shape (left half, right half)."""
+        """The law of the strings given that of the words, of shape (left half, right half)."""
         by_kind = sparse.csr_array((words, (self._kind, np.arange(len(words)))))
         return np.asarray(self._left.T @ (by_kind @ self._right))
 
@@ -172,7 +169,7 @@ class _Halves:
 
 
 def dense_cycle(target: Posterior) -> DenseCycle | None:
-    """None where the model is neither small, nor one whose letters depend on the word alone."""
+    """The cycle of a model that is small, or whose letters depend on the word alone; else None."""
     sizes = [column.size for column in target.tables.columns]
     is_small = prod(sizes) <= MAX_STATES and len(sizes) <= _MAX_AXES
     if isinstance(target, WordPosterior):

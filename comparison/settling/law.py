@@ -76,9 +76,6 @@ class Settling:
     def kl(self, cycles: int) -> float:
         return self.distances(cycles)[0]
 
-    def total_variation(self, cycles: int) -> float:
-        return self.distances(cycles)[1]
-
     def first_cycle_below(self, kl: float, limit: int = MAX_CYCLES) -> int | None:
         """The first cycle with at most that KL, or None if none is found up to `limit`."""
 
@@ -104,7 +101,7 @@ class Settling:
         return self.error_bound(self.horizon) > MAX_LOSS
 
     def _grow_until(self, done: Callable[[], bool], cycles: int, passes: float = np.inf) -> None:
-        """`done` holds by the time that either the cycles or the passes are reached."""
+        """Work out more cycles until `done`, which holds by so many `cycles` or `passes`."""
         if done():
             return
         most = min(self._powers.most_left(cycles), 1.25 * passes)

@@ -32,7 +32,7 @@ _NEGLIGIBLE_LOSS, _HOPELESS_LOSS = 1e-10, 1e-5
 
 
 class Position(NamedTuple):
-    """Rows `children[i]:children[i + 1]` are the endings that go on with the next step's row i."""
+    """One step of a cycle. Rows `children[i]:children[i + 1]` go on with the next step's row i."""
 
     children: Ints
     own: Ints  # (row,): the slot of the ending's first letter, or −1 if it has none
@@ -45,7 +45,7 @@ class Position(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WordCycle:
-    """`arrays[p]` is the work space that step p starts from; `order` sorts words into its rows."""
+    """A cycle on laws over words. Step p starts from `arrays[p]`; `order` sorts words into rows."""
 
     positions: list[Position]
     arrays: list[Floats]
@@ -71,7 +71,7 @@ class WordCycle:
         self.arrays[-1][:] = np.reshape(strings, (1, -1))
         return self._choose_words()
 
-    def following(self, earlier: Any, words: Floats) -> Floats | None:
+    def first_after(self, earlier: Any, words: Floats) -> Floats | None:
         """The law after the first cycle of a stage, from that at the end of the `earlier` one.
 
         That cycle's word is still chosen from the earlier stage's letters.
@@ -106,11 +106,8 @@ def word_cycle(posterior: WordPosterior) -> WordCycle | None:
     layers, temperature = layers_of(posterior.specification), posterior.temperature
     assert layers is not None and isinstance(posterior.law, JointLaw)
     seen = log_softmax(layers.bottom_up(posterior.display.values) / temperature, axis=1)
-    base = (
-        np.median(layers.letter, axis=1)
-        if layers.letter.shape[1] > 2
-        else layers.letter.min(axis=1)
-    )
+    is_binary = layers.letter.shape[1] <= 2
+    base = layers.letter.min(axis=1) if is_binary else np.median(layers.letter, axis=1)
     departs = layers.letter != base[:, None]
     boosts = (layers.letter - base[:, None])[departs] / temperature
     # A strongly negative boost would be lost in the subtraction that applies it.
@@ -158,12 +155,8 @@ def _slots(marginals: Floats, start: Floats, own: Ints, row_counts: list[int]) -
         used = np.unique(own[own[:, p] >= 0, p])
         groups[p, used] = used
     # A letter matters if it is likely at the start or at the end of settling.
-    mass = np.array(
-        [
-            np.bincount(g, m, alphabet + 1)
-            for g, m in zip(groups, np.maximum(marginals, start), strict=True)
-        ]
-    )
+    peaks = zip(groups, np.maximum(marginals, start), strict=True)
+    mass = np.array([np.bincount(group, peak, alphabet + 1) for group, peak in peaks])
     kept = np.array([np.bincount(g, minlength=alphabet + 1) > 0 for g in groups])
 
     def entries(keep: Bools) -> float:
@@ -215,7 +208,7 @@ def _bayes(
 
 @compiled()
 def _down(position: Position, source: Floats, target: Floats) -> None:
-    """From (row, column) to (next row, slot, column)."""
+    """Take one step down, from (row, column) to (next row, slot, column)."""
     columns = source.shape[1]
     free = np.empty(columns)
     for parent in range(len(target)):
@@ -230,18 +223,15 @@ def _down(position: Position, source: Floats, target: Floats) -> None:
                 out[column] = weight * free[column]
         for row in range(position.children[parent], position.children[parent + 1]):
             if position.own[row] >= 0:
-                weight, mass, out = (
-                    position.hold[row],
-                    source[row],
-                    target[parent, position.own[row]],
-                )
+                weight, mass = position.hold[row], source[row]
+                out = target[parent, position.own[row]]
                 for column in range(columns):
                     out[column] += weight * mass[column]
 
 
 @compiled()
 def _up(position: Position, source: Floats, target: Floats) -> None:
-    """From (next row, slot, column) back to (row, column)."""
+    """Take one step up, from (next row, slot, column) back to (row, column)."""
     columns = target.shape[1]
     free = np.empty(columns)
     for parent in range(len(source)):

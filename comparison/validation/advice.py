@@ -1,6 +1,7 @@
-"""Advice in plain words: where the error is, its likely cause, and what to do next."""
+"""Advice in words: where the error is, its likely cause, and what to do next."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from miasuite.comparison.judge.dependence import COPIES, TOO_EVEN
@@ -18,9 +19,10 @@ from miasuite.comparison.judge.verdict import (
 )
 from miasuite.comparison.validation import suspects
 from miasuite.comparison.validation.details import Share
-from miasuite.comparison.validation.explanation import Progress, percent
+from miasuite.comparison.validation.explanation import Case, percent
 from miasuite.comparison.validation.suspects import Fault
-from miasuite.models.specification import Specification
+from miasuite.models.exact.posterior import Posterior
+from miasuite.models.exact.word_posterior import WordPosterior
 from miasuite.support.limits import MAX_CYCLES, MAX_DRAWN, MAX_TRIALS
 
 # How the labels start that are prose, and no name of the model's.
@@ -29,6 +31,7 @@ _PROSE = ("a state ", "a repeat ", "the string ")
 _FLAT, _MANY_STATES = 0.02, 8
 # Draws for each unit of tolerance that decide on most displays.
 _AMPLE = 100
+_NOISES = (suspects.LETTER_NOISE, suspects.FEATURE_NOISE)
 _TO_CHECK = {
     suspects.TEMPERATURE: "what the sampler's log probabilities are divided by",
     suspects.PRIOR: "the sampler's word biases",
@@ -45,22 +48,10 @@ _TO_CHECK = {
 
 @dataclass(frozen=True)
 class Step:
-    """`changes` are the options with which the same call takes the step, if it can."""
+    """What to do next. `changes` are the options with which the same call does it, if it can."""
 
     text: str
     changes: dict[str, Any] | None = None
-
-
-@dataclass(frozen=True)
-class Case:
-    """What a step depends on beside the judgement. `is_run` says that the call ran the sampler, so
-    that it can run it again. `standard` is the specification, if the model is the standard one."""
-
-    progress: Progress
-    is_run: bool
-    tolerance: float
-    columns: int
-    standard: Specification | None
 
 
 def advise(
@@ -68,11 +59,8 @@ def advise(
 ) -> tuple[str, Step]:
     """The whole advice for a result that is not a match, and the step with which it ends."""
     # The largest gap, and the largest the other way, which says where the draws went instead.
-    opposite = [
-        each
-        for each in gaps
-        if (each.sampler > each.reference) != (gaps[0].sampler > gaps[0].reference)
-    ]
+    is_over = [each.sampler > each.reference for each in gaps]
+    opposite = list(compress(gaps, (each != is_over[0] for each in is_over)))
     said = [_gap(each) for each in gaps[:1] + opposite[:1]]
     if faults and faults[0].kind == suspects.IMPOSSIBLE_STATE:
         said = []
@@ -117,16 +105,12 @@ def _fault(fault: Fault) -> str:
     if fault.kind == suspects.PRIOR and abs(scale or 0) < _FLAT:
         return "a wrong prior, in which all words are about equally likely (a power of 0)"
     if fault.kind == suspects.PRIOR:
-        return (
-            f"a wrong prior, the model's raised to a power of about {round(scale or 0, 2) + 0.0:g}"
-        )
-    if fault.kind in (suspects.LETTER_NOISE, suspects.FEATURE_NOISE):
+        power = round(scale or 0, 2) + 0.0  # which is never -0
+        return f"a wrong prior, the model's raised to a power of about {power:g}"
+    if fault.kind in _NOISES:
         name = f"wrong {fault.kind.replace('_', ' ')}"
-        return (
-            name + scaled
-            if value is None
-            else f"{name}, a reliability of about {_reliability(value)}"
-        )
+        size = scaled if value is None else f", a reliability of about {_reliability(value)}"
+        return name + size
     if fault.kind == suspects.FACTOR:
         return f"one wrong factor, {fault.where}{scaled}"
     if fault.kind == suspects.LOST_MODE:
@@ -137,15 +121,15 @@ def _fault(fault: Fault) -> str:
 
 
 def _reliability(value: float) -> float:
-    """With three digits of its distance from 1."""
+    """The value rounded to three digits of its distance from 1."""
     return round(1 - float(f"{1 - value:.3g}"), 12)
 
 
 def _step(judgement: Judgement, faults: list[Fault], case: Case) -> Step:
-    cause, progress = judgement.cause, case.progress
-    if progress.wall:
+    cause = judgement.cause
+    if case.wall:
         return Step(
-            f"Longer runs cannot help. If one of {progress.wall} follows from the others, declare "
+            f"Longer runs cannot help. If one of {case.wall} follows from the others, declare "
             "it with pm.Deterministic. Otherwise judge the draws of a sampler that changes them "
             "together."
         )
@@ -184,36 +168,39 @@ def _step(judgement: Judgement, faults: list[Fault], case: Case) -> Step:
 
 
 def _longer(judgement: Judgement, case: Case) -> Step:
-    progress = case.progress
-    cycles = progress.cycles_needed or progress.estimate or 10 * (progress.cycles or 1)
-    if not (progress.cycles or 0) < min(cycles, MAX_CYCLES) or (
-        progress.cycles_needed is None and progress.searched >= MAX_CYCLES
+    cycles = case.cycles_needed or case.estimate or 10 * (case.cycles or 1)
+    if not (case.cycles or 0) < min(cycles, MAX_CYCLES) or (
+        case.cycles_needed is None and case.searched >= MAX_CYCLES
     ):
         return Step("No run within the limit is long enough; try a warmer or a noisier model.")
-    cycles = min(max(cycles, 0 if progress.cycles_needed else progress.searched), MAX_CYCLES)
-    verb = "Run each trial for" if progress.cycles_needed else "Try trials of"
-    changes, ample = {"cycles": cycles}, round(_AMPLE / case.tolerance)
-    if judgement.draws < ample and not progress.stopped and _can_draw(ample, case):
+    cycles = min(max(cycles, 0 if case.cycles_needed else case.searched), MAX_CYCLES)
+    verb = "Run each trial for" if case.cycles_needed else "Try trials of"
+    changes, ample = {"cycles": cycles}, round(_AMPLE / case.plan.tolerance)
+    if judgement.draws < ample and not case.stopped and _can_draw(ample, case):
         changes["trials"] = ample
     return Step(f"{verb} {cycles:,} cycles.", changes if case.is_run else None)
 
 
 def _can_draw(draws: int | None, case: Case) -> bool:
-    return draws is not None and draws <= MAX_TRIALS and draws * case.columns <= MAX_DRAWN
+    return (
+        draws is not None
+        and draws <= MAX_TRIALS
+        and draws * len(case.target.law.columns) <= MAX_DRAWN
+    )
 
 
 def _with_log_q(judgement: Judgement, case: Case) -> list[str]:
-    """As a way on, where it is one. That of weighted draws would be the proposal's."""
-    is_open = not (case.progress.is_own or judgement.weighing or judgement.stated)
+    """The advice to give `log_q`, where it helps. For weighted draws it is the proposal's."""
+    is_open = not (case.is_own or judgement.weights or judgement.stated)
     return ["give `log_q`, the sampler's own log probability of each draw"] * is_open
 
 
 def _ways_on(judgement: Judgement, case: Case) -> Step:
-    progress, needed = case.progress, judgement.draws_needed
+    needed = judgement.draws_needed
     local = "ask only about likely states and small groups of unknowns, with `--scope local`"
-    if progress.cycles_to_meet:
-        text = f"Run each trial for {progress.cycles_to_meet:,} cycles, or else {local}."
-        return Step(text, {"cycles": progress.cycles_to_meet})
+    if case.cycles_to_meet:
+        text = f"Run each trial for {case.cycles_to_meet:,} cycles, or else {local}."
+        return Step(text, {"cycles": case.cycles_to_meet})
     ways = _with_log_q(judgement, case)
     if is_enough := _can_draw(needed, case):
         ways.append(f"take about {needed:,} draws")
@@ -242,7 +229,7 @@ def _more_draws(judgement: Judgement, case: Case) -> Step:
 def _mend(judgement: Judgement, faults: list[Fault], case: Case) -> Step:
     if faults:
         checked = ", and ".join(dict.fromkeys(_TO_CHECK[each.kind] for each in faults))
-        changes = None if case.is_run or len(faults) > 1 else _as_option(faults[0], case.standard)
+        changes = None if case.is_run or len(faults) > 1 else _as_option(faults[0], case.target)
         test = " To test this cause, judge the same draws against it." if changes else ""
         return Step(f"Check {checked}.{test}", changes)
     again = judgement.repeats
@@ -261,11 +248,12 @@ def _mend(judgement: Judgement, faults: list[Fault], case: Case) -> Step:
     )
 
 
-def _as_option(fault: Fault, standard: Specification | None) -> dict[str, Any] | None:
+def _as_option(fault: Fault, target: Posterior) -> dict[str, Any] | None:
     """The model option under which the draws should match."""
     value = fault.estimate
-    if standard is None or value is None:
+    if value is None or not (isinstance(target, WordPosterior) and target.is_standard):
         return None
+    standard = target.specification
     if fault.kind == suspects.STOPPED_EARLY:
         return {"cycles": int(value)}
     if fault.kind == suspects.TEMPERATURE:
@@ -276,9 +264,6 @@ def _as_option(fault: Fault, standard: Specification | None) -> dict[str, Any] |
         return None
     if fault.kind == suspects.PRIOR and standard.prior.name == "frequency":
         return {"prior": "uniform" if value < _FLAT else f"power:{value:.3f}"}
-    if (
-        fault.kind in (suspects.LETTER_NOISE, suspects.FEATURE_NOISE)
-        and 0 < _reliability(value) < 1
-    ):
+    if fault.kind in _NOISES and 0 < _reliability(value) < 1:
         return {fault.kind.replace("noise", "reliability"): _reliability(value)}
     return None

@@ -11,7 +11,7 @@ from miasuite.comparison.judge.guards import PASS
 from miasuite.comparison.judge.protocols import Drawn, Law
 from miasuite.comparison.judge.verdict import LOCAL, MISMATCH, UNEVEN_WEIGHTS, Judgement, judge
 from miasuite.comparison.settling.law import exact_settling
-from miasuite.comparison.validation.census import Census
+from miasuite.comparison.validation.details import DrawCensus
 from miasuite.comparison.validation.suspects import (
     FACTOR,
     FEATURE_NOISE,
@@ -32,7 +32,7 @@ from miasuite.comparison.validation.suspects import (
 from miasuite.models.draws import NamedDraws
 from miasuite.models.exact.partition import state_label
 from miasuite.models.exact.posterior import Posterior
-from miasuite.models.exact.tables import Factor, Tables, split_states
+from miasuite.models.exact.tables import Factor, Tables
 from miasuite.models.exact.word_posterior import WordPosterior
 from miasuite.support.limits import DEFAULT_MAX_CYCLES
 
@@ -48,12 +48,12 @@ _STRAYS = 1e-4
 
 def faults_of(
     target: Posterior,
-    census: Census,
+    census: DrawCensus,
     judgement: Judgement,
     tolerance: float,
     rng: np.random.Generator,
 ) -> list[Fault]:
-    """None, one, or a few that these draws cannot tell apart."""
+    """The faults behind a mismatch: none, one, or a few that these draws cannot tell apart."""
     if judgement.dependence and judgement.dependence.kind == PERIODIC:
         return [Fault(PERIODIC_CHAIN, estimate=judgement.dependence.lag)]
     if judgement.verdict != MISMATCH or judgement.cause == UNEVEN_WEIGHTS:
@@ -66,7 +66,7 @@ def faults_of(
     step = max(thinning, -(-len(census.distinct) // max(most_distinct(tables, census.given), 1)))
     if step > 1:
         worth = census.effective * thinning / step
-        census = Census.of(target.law, census.draws, worth, rng, step)
+        census = DrawCensus.of(target.law, census.draws, worth, rng, step)
     if census.effective < _FEWEST_DRAWS or entries(tables) > _MOST_ENTRIES:
         return []
 
@@ -85,7 +85,7 @@ def faults_of(
     return [_in_own_units(replace(each.fault, explains=share), target) for each in (best, *rivals)]
 
 
-def _best(target: Posterior, tables: Tables, census: Census, tolerance: float) -> list[Suspect]:
+def _best(target: Posterior, tables: Tables, census: DrawCensus, tolerance: float) -> list[Suspect]:
     """The likeliest suspect, and then any that is about as likely and says something else."""
     suspects = Suspects(tables, census, isinstance(target, WordPosterior))
 
@@ -128,14 +128,13 @@ def _explained(
         return 0.0
     after = judge(law, draws, tolerance, rng, LOCAL)
     left = [after.kl.estimate, after.surest_kl.estimate * (after.surest_kl.lower > 0)]
-    if after.fine and after.fine.outcome != PASS:
-        left.append(after.fine.estimate)
-    return (
-        float(gain / (gain + max(left))) if after.surest_kl.lower <= TOLERANCES * tolerance else 0.0
-    )
+    if after.fine_cells and after.fine_cells.outcome != PASS:
+        left.append(after.fine_cells.estimate)
+    is_small = after.surest_kl.lower <= TOLERANCES * tolerance
+    return float(gain / (gain + max(left))) if is_small else 0.0
 
 
-def _lost_region(census: Census, tolerance: float, rng: np.random.Generator) -> list[Fault]:
+def _lost_region(census: DrawCensus, tolerance: float, rng: np.random.Generator) -> list[Fault]:
     """A mode that no one value marks: the states beyond all the draws, in the direction in which
     the marginals fall short. It explains the mismatch if exact draws from it mend the others."""
     law, count = census.law, len(census.kind)
@@ -153,8 +152,7 @@ def _lost_region(census: Census, tolerance: float, rng: np.random.Generator) -> 
     if not 20 * _STRAYS < share < 0.99:
         return []
     mended = np.where(is_lost[:, None], exact, census.states[rng.permutation(count)])
-    variables = dict.fromkeys(law.columns[column].variable for column in census.given)
-    draws = NamedDraws(split_states(variables, mended))
+    draws = NamedDraws(census.named(mended))
     # The error that is left lies among the sampler's own draws, which were diluted.
     explained = _explained(-np.log1p(-share) * (1 - share), law, draws, tolerance, rng)
     marks = sorted(short, key=lambda column: -short[column].max())[:_MOST_NAMED]
@@ -163,7 +161,7 @@ def _lost_region(census: Census, tolerance: float, rng: np.random.Generator) -> 
     return [fault] if explained >= _ENOUGH else []
 
 
-def _impossible(tables: Tables, census: Census) -> Fault:
+def _impossible(tables: Tables, census: DrawCensus) -> Fault:
     is_impossible = np.isneginf(census.log_p)
     state = census.distinct[np.where(is_impossible, census.shares, -1.0).argmax()]
     where = census.label(state)
@@ -193,21 +191,16 @@ def _in_own_units(fault: Fault, target: Posterior) -> Fault:
         return replace(fault, estimate=target.temperature / fault.scale)
     if not isinstance(target, WordPosterior):
         return fault
+    model = target.specification
     if fault.kind == NONWORD:
-        shift = target.specification.temperature * np.log(fault.scale)
-        estimate = expit(logit(target.specification.nonword_probability) + shift)
-        return replace(fault, estimate=float(estimate))
-    if not target.is_standard:
+        estimate = expit(logit(model.nonword_probability) + model.temperature * np.log(fault.scale))
+    elif target.is_standard and fault.kind == PRIOR:
+        estimate = fault.scale
+    elif target.is_standard and fault.kind == LETTER_NOISE:
+        others = np.log(len(model.font.letters) - 1)
+        estimate = expit(fault.scale * (logit(model.letter_reliability) + others) - others)
+    elif target.is_standard and fault.kind == FEATURE_NOISE:
+        estimate = expit(fault.scale * logit(model.feature_reliability))
+    else:
         return fault
-    specification = target.specification
-    others = np.log(len(specification.font.letters) - 1)
-    estimates = {
-        PRIOR: fault.scale,
-        LETTER_NOISE: expit(
-            fault.scale * (logit(specification.letter_reliability) + others) - others
-        ),
-        FEATURE_NOISE: expit(fault.scale * logit(specification.feature_reliability)),
-    }
-    return (
-        replace(fault, estimate=float(estimates[fault.kind])) if fault.kind in estimates else fault
-    )
+    return replace(fault, estimate=float(estimate))

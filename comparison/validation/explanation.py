@@ -1,11 +1,13 @@
-"""A verdict in plain words."""
+"""A verdict in words."""
 
 import math
 from dataclasses import dataclass
 
+from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.judge.blind_spot import TOLERANCES
 from miasuite.comparison.judge.dependence import COPIES, PERIODIC, TOO_EVEN, Dependence
 from miasuite.comparison.judge.diagnostics import RHAT_LIMIT, STUCK, Diagnostics
+from miasuite.comparison.judge.evidence import Weighing
 from miasuite.comparison.judge.guards import FAIL, PASS
 from miasuite.comparison.judge.stated import Stated
 from miasuite.comparison.judge.verdict import (
@@ -22,36 +24,67 @@ from miasuite.comparison.judge.verdict import (
     WRONG_DISTRIBUTION,
     Judgement,
 )
-from miasuite.comparison.judge.weights import Weighing
-from miasuite.comparison.settling.coupling import Coupling
-from miasuite.comparison.validation.proof import COUPLING, EXACT_LAW, WORDS, most_total_variation
+from miasuite.comparison.settling.law import Settling
+from miasuite.comparison.validation.proof import (
+    COUPLING,
+    EXACT_LAW,
+    WORDS,
+    Coupling,
+    Proof,
+    most_total_variation,
+)
+from miasuite.models.exact.posterior import Posterior
+
+_HELD_TO = (
+    "A trial in stages has no posterior of its own, so it is held to the exact law of the model's "
+    "own network after its last cycle."
+)
 
 
 @dataclass(frozen=True)
-class Progress:
-    """What exact settling knows of a run. `searched` is the last cycle that it looked at.
+class Case:
+    """All that is known of some draws but for what they show themselves.
 
-    `law_confirmed` is False when someone else's draws are too few to be shown to follow that law.
-    `wall` names pools between whose states the network cannot move. `estimate` is a pilot's guess
-    at the cycles needed, and `stopped` the trials at which a run was cut short. `cycles_to_meet`
-    are those after which the `coupling` bounds the distance closely enough.
+    is_run: this call ran the sampler, and so can run it again.
+    is_own: the sampler is the target's own network.
+    proof: there is one for any network.
+    estimate: a pilot's guess at the cycles needed.
+    stopped: the trials at which a run was cut short.
+
+    The rest is filled in once they are judged.
+    exact_kl, cycles_needed: by the exact `settling`, which looked as far as the cycle `searched`.
+    law_confirmed: False when someone else's draws are too few to be shown to follow that law.
+    wall: pools between whose states the network cannot move.
+    cycles_to_meet: those after which the `coupling` bounds the distance closely enough.
     """
 
-    cycles: int | None = None
+    target: Posterior
+    plan: Plan
+    is_run: bool = False
+    is_own: bool = False
+    settling: Settling | None = None
+    proof: Proof | None = None
+    estimate: int | None = None
+    stopped: int | None = None
     exact_kl: float | None = None
     cycles_needed: int | None = None
     searched: int = 0
     law_confirmed: bool = True
-    is_own: bool = False
     wall: str | None = None
-    estimate: int | None = None
-    stopped: int | None = None
     coupling: Coupling | None = None
     cycles_to_meet: int | None = None
 
+    @property
+    def cycles(self) -> int | None:
+        return self.plan.fixed_cycles
+
+    @property
+    def log_evidence(self) -> float | None:
+        return self.target.log_evidence if self.target.is_posterior else None
+
 
 def percent(share: float, beside: float | None = None) -> str:
-    """To two digits, or as many more as tell it from the share `beside` it, and from 100%."""
+    """A share to two digits, or as many more as tell it from the one `beside` it and from 100%."""
     if 0 < share < 1e-8:
         return "under 0.000001%"
     others = {1.0, 1.0 if beside is None else beside} - {share}
@@ -61,28 +94,24 @@ def percent(share: float, beside: float | None = None) -> str:
     return f"{float(f'{100 * share:.{digits}g}'):.10f}".rstrip("0").rstrip(".") + "%"
 
 
-def explain(
-    judgement: Judgement,
-    tolerance: float,
-    progress: Progress,
-    log_evidence: float | None,
-    untested: str,
-) -> str:
+def explain(judgement: Judgement, case: Case, untested: str) -> str:
+    """The verdict and its grounds. `untested` is a sentence on what the draws leave out."""
+    tolerance = case.plan.tolerance
     sentences = (
-        [] if progress.wall and judgement.verdict != MISMATCH else [_finding(judgement, tolerance)]
+        [] if case.wall and judgement.verdict != MISMATCH else [_finding(judgement, tolerance)]
     )
-    if progress.wall:
+    if case.wall:
         sentences.append(
             f"The network is stuck: changing one pool at a time, it cannot move between all the "
-            f"possible states of {progress.wall}. A trial stays in the part where it began, so no "
+            f"possible states of {case.wall}. A trial stays in the part where it began, so no "
             f"number of cycles can make it a match."
         )
     elif judgement.cause == UNSETTLED:
-        sentences.append(_unsettled(progress))
-    elif judgement.cause == WRONG_DISTRIBUTION and progress.exact_kl is not None:
+        sentences.append(_unsettled(case))
+    elif judgement.cause == WRONG_DISTRIBUTION and case.exact_kl is not None:
         sentences.append(
             f"Too few cycles do not explain it: the draws do not follow the network's exact "
-            f"law at cycle {progress.cycles:,} either."
+            f"law at cycle {case.cycles:,} either."
         )
     elif judgement.cause == POOR_MIXING and judgement.diagnostics:
         sentences.append(_mixing(judgement.diagnostics))
@@ -90,34 +119,37 @@ def explain(
         sentences.append(_dependence(judgement.dependence))
     elif judgement.is_sorted and judgement.verdict == MISMATCH:
         sentences.append("The rows are sorted, which would hide any dependence between them.")
-    if judgement.weighing:
-        sentences.append(_weights(judgement.weighing, log_evidence))
+    if judgement.weights:
+        sentences.append(_weights(judgement.weights, case.log_evidence))
     if judgement.stated:
         sentences.append(_stated(judgement.stated))
     sentences.append(untested)
     if judgement.verdict == MATCH:
-        sentences.append(_grounds(judgement, progress))
-    elif judgement.cause == TOO_MANY_STATES and progress.coupling:
-        sentences.append(_apart(progress.coupling, progress.cycles or 0, tolerance))
+        sentences.append(_grounds(judgement, case))
+    elif judgement.cause == TOO_MANY_STATES and case.coupling:
+        sentences.append(_apart(case.coupling, case.cycles or 0, tolerance))
     if (
-        progress.is_own
-        and progress.exact_kl is None
-        and not (progress.wall or progress.coupling)
+        case.is_own
+        and case.exact_kl is None
+        and not (case.wall or case.coupling)
         and judgement.cause != UNSETTLED
     ):
         sentences.append("There was no exact law for this network.")
-    if progress.stopped:
-        sentences.append(f"The run stopped at {progress.stopped:,} trials, which sufficed.")
-    return " ".join(filter(None, sentences))
+    if case.stopped:
+        sentences.append(f"The run stopped at {case.stopped:,} trials, which sufficed.")
+    text = " ".join(filter(None, sentences))
+    if case.target.is_posterior:
+        return text
+    return f"{_HELD_TO} {text.replace('he posterior', 'he exact law')}"
 
 
 def _finding(judgement: Judgement, tolerance: float) -> str:
-    kl, checks, projected = judgement.kl, judgement.checks, judgement.projected
+    kl, checks, projection = judgement.kl, judgement.checks, judgement.projection
     limit = f"the tolerance of {tolerance:g} nats"
     within = f"KL over the cells is within {limit}, but"
     part = "the letters given the word"
-    if projected and "confusions" not in checks:
-        part = f"the draws of `{projected.name}`"
+    if projection and "confusions" not in checks:
+        part = f"the draws of `{projection.name}`"
     if judgement.verdict == MATCH:
         claim = "match the posterior" if judgement.rests_on else "match the posterior locally"
         return f"The draws {claim}: KL over the cells is at most {kl.upper:.2g}, within {limit}."
@@ -126,7 +158,7 @@ def _finding(judgement: Judgement, tolerance: float) -> str:
             evidence = "they include a state that has probability zero"
         elif (least := judgement.surest_kl.lower) > tolerance:
             evidence = f"KL is at least {least:.2g}, over {limit}"
-            if projected and judgement.surest_kl is projected.kl:
+            if projection and judgement.surest_kl is projection.kl:
                 evidence += f", in {part} alone"
         elif checks["goodness"] == FAIL:
             shift = judgement.goodness.shift.estimate
@@ -135,11 +167,13 @@ def _finding(judgement: Judgement, tolerance: float) -> str:
             evidence = f"one rare state is drawn so often that it alone takes KL over {limit}"
         return f"The draws do not match the posterior: {evidence}."
     if judgement.cause == TOO_MANY_STATES:
-        assert judgement.blind_spot is not None
+        spot = judgement.blind_spot
+        assert spot is not None
         return (
             f"No error was found, but the states are too many for these draws to rule one out: "
-            f"{_unresolved(judgement)}, so the full KL could be as much as "
-            f"{judgement.blind_spot.kl:.2g} nats, and a match allows {TOLERANCES * tolerance:g}."
+            f"{percent(spot.unresolved)} of them fall on states too rare to count, so the full KL "
+            f"could be as much as {spot.kl:.2g} nats, and a match allows "
+            f"{TOLERANCES * tolerance:g}."
         )
     if judgement.cause in (DEPENDENT_DRAWS, FALSE_LOG_Q, UNEVEN_WEIGHTS):
         return "These draws cannot be judged as they stand."
@@ -153,14 +187,14 @@ def _finding(judgement: Judgement, tolerance: float) -> str:
         return f"The draws look to be off by more than {limit}, but they have not mixed."
     if checks["kl"] != PASS:
         return f"KL lies between {kl.lower:.2g} and {kl.upper:.2g}, on both sides of {limit}."
-    if judgement.fine and judgement.fine.outcome != PASS:
+    if judgement.fine_cells and judgement.fine_cells.outcome != PASS:
         return (
             f"{within} an error shows inside the cells. These draws cannot measure it, and it may "
             f"be large."
         )
     if checks["goodness"] != PASS:
         return f"{within} mean goodness may be outside its margin."
-    if projected and projected.outcome != PASS:
+    if projection and projection.outcome != PASS:
         return f"{within} {part} may not be."
     if checks["quantiles"] != PASS:
         return f"{within} the distribution of log probabilities may not be."
@@ -169,15 +203,10 @@ def _finding(judgement: Judgement, tolerance: float) -> str:
     return f"{within} that is not enough here."
 
 
-def _unresolved(judgement: Judgement) -> str:
-    assert judgement.blind_spot is not None
-    return f"{percent(judgement.blind_spot.unresolved)} of them fall on states too rare to count"
-
-
-def _grounds(judgement: Judgement, progress: Progress) -> str:
+def _grounds(judgement: Judgement, case: Case) -> str:
     """What a match says of the errors that no check would see."""
     assert judgement.blind_spot is not None
-    size, coupling = f"{judgement.blind_spot.kl:.2g} nats", progress.coupling
+    size, coupling = f"{judgement.blind_spot.kl:.2g} nats", case.coupling
     rests = "The states are too many for draws alone, so the match rests on"
     if judgement.rests_on is None:
         return (
@@ -187,12 +216,12 @@ def _grounds(judgement: Judgement, progress: Progress) -> str:
     if judgement.rests_on == LOG_Q:
         return f"{rests} that `log_q` being true, which these draws cannot show."
     if judgement.rests_on == EXACT_LAW:
-        return f"{rests} the network's exact law, which is {progress.exact_kl:.2g} nats away."
-    if judgement.rests_on == COUPLING and coupling and progress.cycles:
+        return f"{rests} the network's exact law, which is {case.exact_kl:.2g} nats away."
+    if judgement.rests_on == COUPLING and coupling and case.cycles:
         return (
             f"{rests} two runs of the network on the same random numbers, one of them from exact "
             f"draws. They bound its total variation from the posterior, on the whole joint, by "
-            f"{coupling.bound(progress.cycles):.2g}."
+            f"{coupling.bound(case.cycles):.2g}."
         )
     said = f"Blind spot: an error that these draws could have missed is at most {size} in all."
     if judgement.rests_on == WORDS:
@@ -235,10 +264,8 @@ def _dependence(found: Dependence) -> str:
 
 
 def _weights(weighing: Weighing, log_evidence: float | None) -> str:
-    said, implied = (
-        f"The weights leave {weighing.effective_draws:,.0f} effective draws",
-        weighing.log_evidence,
-    )
+    said = f"The weights leave {weighing.effective_draws:,.0f} effective draws"
+    implied = weighing.log_evidence
     error = implied.upper - implied.estimate
     if weighing.heavy_tailed:
         said += (
@@ -249,45 +276,45 @@ def _weights(weighing: Weighing, log_evidence: float | None) -> str:
     if log_evidence is None:
         return said + "."
     agrees = implied.lower - 1e-6 <= log_evidence <= implied.upper + 1e-6
-    doubt = "" if agrees else ", which matters only if they were meant to keep their constants"
-    return f"{said}; the exact one is {log_evidence:.4f}{doubt}."
+    caveat = "" if agrees else ", which matters only if they were meant to keep their constants"
+    return f"{said}; the exact one is {log_evidence:.4f}{caveat}."
 
 
 def _stated(stated: Stated) -> str:
     if stated.kl is None:
-        return f"`log_q` is not the log probability of these draws: {stated.doubt}."
+        return f"`log_q` is not the log probability of these draws: {stated.contradiction}."
     return (
         f"By the sampler's own `log_q`, the full KL is {stated.kl.estimate:.2g}, with a 99% "
         f"interval of {stated.kl.lower:.2g} to {stated.kl.upper:.2g}."
     )
 
 
-def _unsettled(progress: Progress) -> str:
-    ran = f"{progress.cycles:,} cycle" + "s" * (progress.cycles != 1)
-    if progress.exact_kl is None:
+def _unsettled(case: Case) -> str:
+    ran = f"{case.cycles:,} cycle" + "s" * (case.cycles != 1)
+    if case.exact_kl is None:
         said = (
             f"The network may not have settled after {ran}. There was no exact law, which is out "
             f"of reach for this display, so a wrong sampler cannot be ruled out."
         )
-        if (progress.estimate or 0) > (progress.cycles or 0):
+        if (case.estimate or 0) > (case.cycles or 0):
             said += (
                 f" At the rate at which pilot trials were nearing the posterior, it needs roughly "
-                f"{progress.estimate:,} cycles, and more if that rate slows."
+                f"{case.estimate:,} cycles, and more if that rate slows."
             )
         return said
-    if progress.exact_kl == math.inf:
+    if case.exact_kl == math.inf:
         return (
             f"The network has not settled: after {ran} some trials are still "
             f"in the impossible states in which they began."
         )
-    if progress.cycles_needed is None:
-        needs = f"more than {progress.searched // 1000 * 1000 or progress.searched:,}"
+    if case.cycles_needed is None:
+        needs = f"more than {case.searched // 1000 * 1000 or case.searched:,}"
     else:
-        needs = f"{progress.cycles_needed:,}"
-    doubt = "" if progress.law_confirmed else " These draws are too few to rule out another fault."
+        needs = f"{case.cycles_needed:,}"
+    caveat = "" if case.law_confirmed else " These draws are too few to rule out another fault."
     return (
         f"The network has not settled: after {ran} its exact law is "
-        f"{progress.exact_kl:.3g} nats from the posterior. It needs {needs} cycles.{doubt}"
+        f"{case.exact_kl:.3g} nats from the posterior. It needs {needs} cycles.{caveat}"
     )
 
 

@@ -9,12 +9,10 @@ from miasuite.comparison.judge.blind_spot import BlindSpot
 from miasuite.comparison.judge.cells import Resolution
 from miasuite.comparison.judge.dependence import Dependence
 from miasuite.comparison.judge.diagnostics import Diagnostics
+from miasuite.comparison.judge.evidence import Weighing
 from miasuite.comparison.judge.fine import Fine
-from miasuite.comparison.judge.guards import Goodness, Projected
+from miasuite.comparison.judge.guards import Goodness, Projected, Quantiles, Repeats
 from miasuite.comparison.judge.intervals import Interval
-from miasuite.comparison.judge.quantiles import Quantiles
-from miasuite.comparison.judge.repeats import Repeats
-from miasuite.comparison.judge.weights import Weighing
 from miasuite.comparison.settling.curve import Curve
 from miasuite.comparison.validation.advice import Step
 from miasuite.comparison.validation.details import Marginal, Share, StateCount

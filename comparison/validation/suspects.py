@@ -4,7 +4,7 @@ A suspect is the model with one thing changed. Its gain, the mean log ratio of t
 the posterior over the draws, is the part of their KL that the change accounts for.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import prod
 
@@ -14,25 +14,16 @@ from scipy.special import logsumexp, xlogy
 
 from miasuite.comparison.judge.protocols import Law
 from miasuite.comparison.settling.law import Settling
-from miasuite.comparison.validation.census import Census
+from miasuite.comparison.validation.details import DrawCensus
 from miasuite.models.exact.elimination import order_for
 from miasuite.models.exact.factor_law import FactorLaw
 from miasuite.models.exact.partition import state_label
-from miasuite.models.exact.tables import Factor, Tables, merged, split_states, total_at
+from miasuite.models.exact.tables import Factor, Tables, merged, total_at
 from miasuite.support.arrays import Floats, log
 
-TEMPERATURE, PRIOR, LETTER_NOISE, FEATURE_NOISE = (
-    "temperature",
-    "prior",
-    "letter_noise",
-    "feature_noise",
-)
-FACTOR, WORD_SHARES, LOST_MODE, STOPPED_EARLY = (
-    "factor",
-    "word_shares",
-    "lost_mode",
-    "stopped_early",
-)
+TEMPERATURE, PRIOR, FACTOR = "temperature", "prior", "factor"
+LETTER_NOISE, FEATURE_NOISE = "letter_noise", "feature_noise"
+WORD_SHARES, LOST_MODE, STOPPED_EARLY = "word_shares", "lost_mode", "stopped_early"
 IMPOSSIBLE_STATE, PERIODIC_CHAIN, NONWORD = "impossible_state", "periodic_chain", "nonword"
 
 _OF_WORD_TERMS = {"word": PRIOR, "letters": LETTER_NOISE, "features": FEATURE_NOISE}
@@ -66,8 +57,11 @@ class Fault:
 
 @dataclass(frozen=True, eq=False)
 class Suspect:
-    """`cost` is the log likelihood that its freedom could gain on right draws. `scope` is that of
-    the one factor which it changes, and `is_table` says that it changes every entry at will."""
+    """A fault as fitted to the draws, and the `law` that it gives.
+
+    `cost` is the log likelihood that its freedom could gain on right draws. `scope` is that of the
+    one factor which it changes, and `is_table` says that it changes every entry at will.
+    """
 
     fault: Fault
     gain: float
@@ -78,9 +72,9 @@ class Suspect:
 
 
 class Suspects:
-    """`tables` give the law that the draws are held to; with `has_words`, a word model's."""
+    """Each `Suspect` for draws that are held to `tables`; with `has_words`, a word model's."""
 
-    def __init__(self, tables: Tables, census: Census, has_words: bool) -> None:
+    def __init__(self, tables: Tables, census: DrawCensus, has_words: bool) -> None:
         self._tables, self._census, self._has_words = tables, census, has_words
         terms = {name: list(filter(_varies, merged(each))) for name, each in tables.terms.items()}
         self._terms = {name: factors for name, factors in terms.items() if factors}
@@ -132,12 +126,12 @@ class Suspects:
         return Suspect(fault, gain(best), 0.5, lambda: settling.law(best))
 
     def _fitted_terms(self) -> list[str]:
-        """Those that are worth a scale of their own: not the whole model, nor a single factor."""
+        """The terms that are worth a scale of their own: not the whole model, nor one factor."""
         own = _OF_WORD_TERMS if self._has_words else {}
         names = [name for name, each in self._terms.items() if len(each) > 1 and name not in own]
 
         def shift(name: str) -> float:
-            """As if the term's factors were independent."""
+            """The term's squared z-score, as if its factors were independent."""
             moments = np.array([self._moments(each) for each in self._terms[name]]).sum(axis=0)
             return float(moments[0] ** 2 / max(moments[1], 1e-300))
 
@@ -148,30 +142,27 @@ class Suspects:
         """The draws' mean of a log factor less the exact one, and its exact variance."""
         p, values = self._law.marginal(factor.scope), _finite(factor.table)
         values = values - (p * values).sum()
-        return float((self._census.table(factor.scope) * values).sum()), float(
-            (p * values**2).sum()
-        )
+        shift = (self._census.table(factor.scope) * values).sum()
+        return float(shift), float((p * values**2).sum())
 
     def _changed(self, extra: Sequence[Factor]) -> FactorLaw:
         factors = merged([*self._tables.factors, *extra])
         return FactorLaw(self._tables.variables, factors, leading=[0] * self._has_words)
 
     def _scaled(self, fault: Fault, factors: Sequence[Factor]) -> Suspect:
-        census, direction = (
-            self._census,
-            [Factor(each.scope, _finite(each.table)) for each in factors],
-        )
+        census = self._census
+        direction = [Factor(each.scope, _finite(each.table)) for each in factors]
 
         def law(scale: float) -> FactorLaw:
             return self._changed([Factor(scope, (scale - 1) * table) for scope, table in direction])
 
-        if len(census.given) == len(self._tables.columns):
+        if census.is_whole:
             mean = float((census.shares * total_at(direction, census.distinct)).sum())
 
             def gain(scale: float) -> float:
                 return (scale - 1) * mean - law(scale).log_total + self._law.log_total
         else:
-            named, rng = named_values(census), np.random.default_rng(0)
+            named, rng = census.named(census.distinct), np.random.default_rng(0)
 
             def gain(scale: float) -> float:
                 ratios = law(scale).completed(named, rng)[2] - census.log_p
@@ -225,9 +216,8 @@ class Suspects:
             return None
         named = sorted(missed.tolist(), key=lambda value: -p[value])[:_MOST_FITTED]
         labels = [state_label([self._tables.columns[column]], [value]) for value in named]
-        where = ", ".join(labels) + f" and {len(missed) - len(named):,} more" * (
-            len(missed) > len(named)
-        )
+        more = len(missed) - len(named)
+        where = ", ".join(labels) + (f" and {more:,} more" if more else "")
         # Right draws miss some rare values too.
         unseen = p * worth * np.exp(-p * worth)
         return Suspect(
@@ -246,12 +236,6 @@ class Suspects:
         owners = self._owners(scope)
         terms = " or ".join(f"`{name}`" for name in owners)
         return over if terms in ("", over) else f"{terms} over {over}"
-
-
-def named_values(census: Census) -> Mapping[str, np.ndarray]:
-    """The distinct draws, by the names of the unknowns that they hold."""
-    variables = dict.fromkeys(census.law.columns[column].variable for column in census.given)
-    return split_states(variables, census.distinct)
 
 
 def most_distinct(tables: Tables, given: Sequence[int]) -> int:
@@ -276,7 +260,7 @@ def _best_scale(gain: Callable[[float], float]) -> float:
 
 
 def _finite(table: Floats) -> Floats:
-    """What a factor rules out stays ruled out at any scale."""
+    """The table with 0 for what it rules out, which stays ruled out at any scale."""
     return np.where(table > -np.inf, table, 0.0)
 
 

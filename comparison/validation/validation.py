@@ -1,14 +1,14 @@
-"""One display from start to verdict: run the sampler, and judge its draws."""
+"""From a display, or a model with no words, to a verdict: run any sampler, and judge the draws."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from miasuite.comparison.draws.clamped import Clamped
-from miasuite.comparison.draws.given import Given
+from miasuite.comparison.draws.clamped import Clamped, network_of
+from miasuite.comparison.draws.given import DrawsRead, Reading, read_draws
 from miasuite.comparison.draws.mixups import check_index_base, note_columns, note_origin
 from miasuite.comparison.draws.plan import Plan
-from miasuite.comparison.judge.diagnostics import Diagnostics, summarise, watched
+from miasuite.comparison.judge.diagnostics import Diagnostics, diagnose, watched
 from miasuite.comparison.judge.protocols import Drawn
 from miasuite.comparison.judge.verdict import MISMATCH, TOO_MANY_STATES
 from miasuite.comparison.samplers import MIA, Sampler
@@ -16,17 +16,21 @@ from miasuite.comparison.settling.course import target_of
 from miasuite.comparison.settling.cycles import choose_cycles
 from miasuite.comparison.settling.law import exact_settling
 from miasuite.comparison.validation.details import worst_states
-from miasuite.comparison.validation.finding import Origin, findings
+from miasuite.comparison.validation.explanation import Case
+from miasuite.comparison.validation.finding import findings
 from miasuite.comparison.validation.proof import Proof
-from miasuite.comparison.validation.result import ColumnsRead, Findings, Result
+from miasuite.comparison.validation.result import ColumnsRead, Findings, ModelVerdict, Result
 from miasuite.models.draws import Draws, NamedDraws
 from miasuite.models.exact.posterior import Posterior
 from miasuite.models.exact.word_posterior import WordPosterior
 from miasuite.models.specification import Specification
 from miasuite.models.stimulus import Stimulus
 from miasuite.support.assistant import hand_over
+from miasuite.support.progress import steps
 from miasuite.support.seeds import generator
 
+# With less of the posterior than this in cells of single states, the verdict rests on projections.
+_RESOLVED = 0.5
 _CHAINS = 4
 _CHAIN_LENGTHS = (250, 25_000)
 _Found = TypeVar("_Found", bound=Findings)
@@ -38,34 +42,27 @@ def validate_stimulus(
     """Run the sampler, and judge its draws."""
     target = target_of(specification, stimulus)
     network = sampler.network(target)
-    if network is None or not stimulus.is_steady:
-        rng = generator(plan.seed, "draws", stimulus.text)
-        draws = sampler.draws(specification, stimulus, plan, rng)
-        origin = origin_of(target, draws, plan, is_run=True)
-        proof = Proof(network, target, plan) if network else None
-        return assess(target, draws, plan, replace(origin, proof=proof))
-
-    def assessed(draws: NamedDraws, plan: Plan, origin: Origin) -> Result:
-        return assess(target, Draws.of(draws), plan, replace(origin, is_own=sampler.name == MIA))
-
-    return run_and_judge(network, target, plan, assessed)
+    if network is not None and stimulus.is_steady:
+        return _run_network(network, Case(target, plan, is_own=sampler.name == MIA), _assess)
+    rng = generator(plan.seed, "draws", stimulus.text)
+    draws = sampler.draws(specification, stimulus, plan, rng)
+    proof = Proof(network, target, plan) if network else None
+    return _assess(replace(_case_of(target, draws, plan), is_run=True, proof=proof), draws)
 
 
-def run_and_judge(
-    network: Clamped,
-    target: Posterior,
-    plan: Plan,
-    assessed: Callable[[NamedDraws, Plan, Origin], _Found],
+def _run_network(
+    network: Clamped, case: Case, assess: Callable[[Case, NamedDraws], _Found]
 ) -> _Found:
-    """Choose the cycles, run the trials, and give their draws to `assessed`."""
+    """Choose the cycles, run the trials, and `assess` their draws."""
+    target, plan = case.target, case.plan
     rng, settling = generator(plan.seed, "draws", target.label), exact_settling(target)
     choice, proof = choose_cycles(network, target, settling, plan), Proof(network, target, plan)
-    origin = Origin(True, True, settling, proof, choice.estimate)
+    case = replace(case, is_run=True, settling=settling, proof=proof, estimate=choice.estimate)
 
     def run(trials: int, cycles: int) -> _Found:
         draws = network.run(plan, trials, cycles, rng)
         stopped = trials if trials < plan.trials else None
-        return assessed(draws, replace(plan, cycles=cycles), replace(origin, stopped=stopped))
+        return assess(replace(case, plan=replace(plan, cycles=cycles), stopped=stopped), draws)
 
     # Long trials that a small pilot has refuted are not worth running by the hundred thousand.
     result = run(min(2 * (choice.refuted_by or plan.trials), plan.trials), choice.cycles)
@@ -77,34 +74,41 @@ def run_and_judge(
     return result
 
 
-def assess_given(
-    specification: Specification, stimulus: Stimulus, given: Given, plan: Plan
+def judge_read(
+    specification: Specification, stimulus: Stimulus, read: DrawsRead, plan: Plan
 ) -> Result:
     """Judge draws that were read, with a word on anything odd about them."""
     target = target_of(specification, stimulus)
-    note_columns(given)
-    note_origin(given, specification, stimulus)
-    check_index_base(given, target.law)
-    draws = Draws.of(given.draws)
-    result = assess(target, draws, plan, origin_of(target, draws, plan))
-    return replace(result, columns=ColumnsRead(given.used, given.unused))
+    note_columns(read)
+    note_origin(read, specification, stimulus)
+    return _assess_read(target, read, plan, _assess)
 
 
-def origin_of(target: Posterior, draws: Drawn, plan: Plan, is_run: bool = False) -> Origin:
-    """The origin of anyone's draws. Independent trials of a known length get the network's exact law, which
-    tells unsettled from wrong."""
+def _assess_read(
+    target: Posterior, read: DrawsRead, plan: Plan, assess: Callable[[Case, NamedDraws], _Found]
+) -> _Found:
+    check_index_base(read, target.law)
+    result = assess(_case_of(target, read.draws, plan), read.draws)
+    return replace(result, columns=ColumnsRead(read.used, read.unused))
+
+
+def _case_of(target: Posterior, draws: Drawn, plan: Plan) -> Case:
+    """The case of anyone's draws. Independent trials of a known length get the network's exact
+    law, which tells unsettled from wrong."""
     known = plan.fixed_cycles is not None and draws.chain_lengths is None
-    return Origin(is_run, settling=exact_settling(target) if known else None)
+    return Case(target, plan, settling=exact_settling(target) if known else None)
 
 
-def assess(reference: WordPosterior, draws: Draws, plan: Plan, origin: Origin) -> Result:
+def _assess(case: Case, given: Draws | NamedDraws) -> Result:
+    reference, draws = case.target, given if isinstance(given, Draws) else Draws.of(given)
+    assert isinstance(reference, WordPosterior)
     specification, untested = reference.specification, ""
     if draws.tested != "joint":
         untested = f"Only {draws.tested} were given, so the joint state went untested."
     elif left := [each.name for each in reference.law.variables if each.name not in draws.named]:
         untested = f"The draws do not hold {', '.join(left)}, which went untested."
-    rng = generator(plan.seed, "judge", reference.label)
-    found = findings(reference, draws, plan, origin, rng, untested)
+    rng = generator(case.plan.seed, "judge", reference.label)
+    found = findings(case, draws, rng, untested)
     found["cycles"] = reference.stimulus.cycles or found["cycles"]
     return Result(
         **found,
@@ -129,4 +133,42 @@ def diagnose_network(
     length = min(max(plan.trials // _CHAINS, _CHAIN_LENGTHS[0]), _CHAIN_LENGTHS[1])
     chains = network.run(plan, _CHAINS, warmup, rng, length=length)
     law, states, _ = target.law.completed(chains.named, rng)
-    return hand_over(summarise, list(watched(law, states)), (length,) * _CHAINS, plan.tolerance)
+    return hand_over(diagnose, list(watched(law, states)), (length,) * _CHAINS, plan.tolerance)
+
+
+def judge_model(
+    name: str, exact: Posterior, given: Any, reading: Reading, plan: Plan
+) -> ModelVerdict:
+    """Judge any model's `given` draws or, if they are None, those of its own network."""
+    unknowns = [each.name for each in exact.law.variables]
+    chosen = [each.name for each in reading.among(exact.law.variables)]
+
+    def assess(case: Case, draws: NamedDraws) -> ModelVerdict:
+        held = [each for each in chosen if each in draws.named]
+        draws = replace(draws, named={each: draws.named[each] for each in held})
+        untested = ""
+        if len(held) < len(unknowns):
+            names = ", ".join(f"`{each}`" for each in held[:8]) + ", ..." * (len(held) > 8)
+            untested = (
+                f"The draws hold {len(held)} of the {len(unknowns)} unknowns ({names}), and the "
+                "others went untested."
+            )
+        rng = generator(plan.seed, "judge", exact.label)
+        found = findings(case, draws, rng, untested)
+        resolution = found["resolution"]
+        is_spread = resolution is not None and resolution.in_single_states < _RESOLVED
+        # All are lower bounds on the full KL, so the highest says most.
+        for guard in filter(None, map(found.get, ("projection", "quantiles", "repeats"))):
+            if guard.kl.lower > max(found["kl"].lower, plan.tolerance):
+                found["kl"] = guard.kl
+        tested = ", ".join(held) if untested else "projections" if is_spread else "joint"
+        return ModelVerdict(
+            **found, tested=tested, model=name, variables=held, _nodes=exact.tables.nodes
+        )
+
+    if given is None:
+        with steps(name, 1):
+            return _run_network(network_of(exact), Case(exact, plan, is_own=True), assess)
+    read = read_draws(given, exact.law.variables, reading, defined=exact.tables.names)
+    note_columns(read)
+    return _assess_read(exact, read, plan, assess)

@@ -73,11 +73,8 @@ def calibrate(
     settings = {"sampler": source.name, "length": length, "simulations": simulations}
     settings |= {"hide": hide, **plan.describe()}
 
-    command = command_line(
-        "calibrate",
-        [],
-        {**settings, "seed": seed, "model": model, "parameters": parameters, **options},
-    )
+    repeated = {**settings, "seed": seed, "model": model, "parameters": parameters, **options}
+    command = command_line("calibrate", [], repeated)
     record = provenance(
         "calibration", seed, command=command, **settings, model=specification.describe()
     )
@@ -133,10 +130,8 @@ def power(
     world = World(model=model, parameters=parameters, **options)
     cases = stimuli_of("power", world, displays, extra, "auto")
     simulations *= world.parameters["temperature"] == 1
-    settings: dict[str, Any] = {
-        "sampler": None if sampler is None else extra.name,
-        "repeats": repeats,
-    }
+    name = None if sampler is None else extra.name
+    settings: dict[str, Any] = {"sampler": name, "repeats": repeats}
     settings |= {"simulations": simulations, "trials": trials, "tolerance": tolerance}
     repeated = {**settings, "seed": seed, "model": model, "parameters": parameters, **options}
     command = command_line("power", [each.text for _, each in cases if displays], repeated)

@@ -217,7 +217,7 @@ def trace(
     plan = Plan(cycles=asked, seed=seed)
     count = whole_number("the cycles to trace", plan.fixed_cycles or 1, 1, limits.MAX_TRACED_CYCLES)
 
-    from miasuite.comparison.settling.frames import traced_trial
+    from miasuite.comparison.settling.curve import traced_trial
 
     if asked == "auto":
         from miasuite.comparison.draws.clamped import network_of

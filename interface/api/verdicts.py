@@ -62,10 +62,8 @@ def validate(
         >>> miasuite.validate("C_T", lexicon=words, cycles=1).results[0].cause
         'unsettled'
     """
-    plan, judged = (
-        Plan(trials, cycles, max_cycles, tolerance, seed, threads, engine, scope),
-        sampler_of(sampler),
-    )
+    plan = Plan(trials, cycles, max_cycles, tolerance, seed, threads, engine, scope)
+    judged = sampler_of(sampler)
     with recorded_notices() as general:
         world = World(model=model, parameters=parameters, **options)
         cases = stimuli_of("validate", world, displays, judged, cycles)
@@ -149,19 +147,13 @@ def check(
                 "The number of cycles applies to independent trials, and these draws are chains."
             )
 
-        from miasuite.comparison.validation.validation import assess_given
+        from miasuite.comparison.validation.validation import judge_read
 
-        result = assess_given(specification, shown, given, plan)
+        result = judge_read(specification, shown, given, plan)
 
     settings = {"cycles": cycles, "tolerance": tolerance, "scope": scope}
-    repeated = {
-        **settings,
-        **reading.flags,
-        "seed": seed,
-        "model": model,
-        "parameters": parameters,
-        **options,
-    }
+    repeated = {**settings, **reading.flags, "seed": seed, "model": model}
+    repeated |= {"parameters": parameters, **options}
     arguments = [shown.text, *as_arguments(draws)]
     command = command_line("check", arguments, repeated)
     record = provenance("check", seed, command=command, **settings, model=specification.describe())
@@ -263,7 +255,7 @@ def judge(
     plan = Plan(trials, cycles, max_cycles, tolerance, seed, threads, engine, scope)
     reading, user = Reading.of(index_base, variables), Model.of(model, parameters)
 
-    from miasuite.comparison.validation.any_model import judge_model
+    from miasuite.comparison.validation.validation import judge_model
     from miasuite.models.exact.posterior import exact_posterior
 
     with recorded_notices() as notices:

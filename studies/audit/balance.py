@@ -25,7 +25,7 @@ _DISPLAY = "[AC]_"
 
 @dataclass(frozen=True)
 class Balance:
-    """For an update with transition matrix P and the posterior π.
+    """How far an update, with the transition matrix P, is from keeping the posterior π.
 
     imbalance: the largest |π_i P_ij − π_j P_ji|. drift: the largest |(πP)_j − π_j|.
     """

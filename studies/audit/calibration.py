@@ -6,10 +6,12 @@ display's posterior. So among a right sampler's draws, its rank on any quantity 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from miasuite.comparison.draws.guesses import follows_on
 from miasuite.comparison.draws.plan import Plan
@@ -27,7 +29,6 @@ from miasuite.models.specification import Specification
 from miasuite.models.stimulus import Stimulus
 from miasuite.network.weights import Network
 from miasuite.studies.audit.balance import Balance, detailed_balance, small_posterior
-from miasuite.studies.audit.ranks import RankTest, rank_test, rank_with_ties
 from miasuite.studies.design.combinations import refuse_simulation
 from miasuite.support.arrays import Floats, Ints
 from miasuite.support.errors import InputError
@@ -36,12 +37,64 @@ from miasuite.support.presenting import Plotted
 from miasuite.support.progress import progress, quiet
 from miasuite.support.seeds import generator
 
+_NULL_SIMULATIONS = 20_000
 # The chance that an exact sampler fails on any quantity at all.
 LEVEL = 0.01
 RANKED_DRAWS = 99
 _DISPLAYS_FOR_CYCLES, _DISPLAYS_FOR_INVARIANCE = 16, 3
 # With no exact law, pilots choose the cycles. Ranks cannot see an error as small as this one.
 _PILOT_TRIALS, _PILOT_TOLERANCE = 20_000, 0.005
+
+
+@dataclass(frozen=True)
+class RankTest:
+    """The ECDF of one quantity's ranks less the uniform one, at `points`, and its band."""
+
+    quantity: str
+    passed: bool
+    p_value: float
+    points: list[float]
+    difference: list[float]
+    lower: list[float]
+    upper: list[float]
+
+
+def rank_with_ties(truth: float, draws: Floats, rng: np.random.Generator) -> int:
+    """How many draws fall below the truth, with ties broken at random.
+
+    Discrete states tie all the time, and counting ties either way would fail an exact sampler.
+    """
+    tied = np.isclose(draws, truth, rtol=0, atol=1e-9)
+    return int(((draws < truth) & ~tied).sum() + rng.integers(tied.sum() + 1))
+
+
+def rank_test(quantity: str, ranks: Ints, draws: int, level: float) -> RankTest:
+    """The ECDF test. Uniform ranks on 0..draws leave its band with probability `level` at most."""
+    count = len(ranks)
+    tails, null = _null(count, draws)
+    points = np.arange(1, draws + 1) / (draws + 1)
+    below = np.bincount(ranks, minlength=draws + 1).cumsum()[:-1]
+    smallest = tails[np.arange(draws), below].min()
+    inside = tails >= null[int(level * len(null))]
+    lower, upper = inside.argmax(axis=1), count - inside[:, ::-1].argmax(axis=1)
+    return RankTest(
+        quantity,
+        bool(((lower <= below) & (below <= upper)).all()),
+        float((1 + (null <= smallest).sum()) / (1 + len(null))),
+        points.tolist(),
+        *((counts / count - points).tolist() for counts in (below, lower, upper)),
+    )
+
+
+@lru_cache(maxsize=4)
+def _null(count: int, draws: int) -> tuple[Floats, Floats]:
+    """Each ECDF value's binomial tail probability, shape (point, count + 1); and the smallest
+    along each of many simulated uniform ECDFs, sorted."""
+    points, hits = np.arange(1, draws + 1)[:, None] / (draws + 1), np.arange(count + 1)
+    tails = np.minimum(special.bdtr(hits, count, points), special.bdtrc(hits - 1, count, points))
+    even = np.full(draws + 1, 1 / (draws + 1))
+    below = np.random.default_rng(0).multinomial(count, even, _NULL_SIMULATIONS).cumsum(axis=1)
+    return tails, np.sort(tails[np.arange(draws), below[:, :-1]].min(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +149,7 @@ def cycles_for(
 def rank_tests(
     specification: Specification, cases: Sequence[SimulatedCase], sampler: Sampler, plan: Plan
 ) -> list[RankTest]:
-    """Each display gets `plan.trials` draws, thinned evenly to 99 at most."""
+    """A test of each quantity's ranks. A display's `plan.trials` draws are thinned to 99."""
     ranked = min(plan.trials, RANKED_DRAWS)
     ranks: dict[str, list[int]] = {}
     is_dependent, sampler = False, replace(sampler, in_full=False)
@@ -136,14 +189,13 @@ def rank_tests(
 
 
 def _quantities(reference: WordPosterior, states: Draws) -> dict[str, Floats]:
-    """Most depend on the display: on the word alone, a sampler that ignored it would pass."""
+    """What is ranked. Most depend on the display, or else a sampler that ignored it would pass."""
     quantities = {}
     if states.tested == "joint":
         quantities["goodness"] = reference.goodness(*states.joint())
     if states.words is not None:
-        quantities["the word's posterior"] = reference.law.completed(
-            {"word": states.words}, np.random.default_rng(0)
-        )[2]
+        *_, log_p = reference.law.completed({"word": states.words}, np.random.default_rng(0))
+        quantities["the word's posterior"] = log_p
         quantities["the word's place in the lexicon"] = states.words.astype(float)
     if states.letters is not None:
         positions = np.arange(reference.display.length)
@@ -172,7 +224,7 @@ def invariance_tests(
 
 @dataclass(frozen=True)
 class Calibration(Headed, Plotted):
-    """`invariance` and `balance` look inside a network, so they are empty for other samplers."""
+    """The result of `calibrate`. `invariance` and `balance` are empty but for a network."""
 
     passed: bool
     cycles: int | None

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
@@ -41,19 +41,20 @@ from miasuite.support.progress import progress, steps
 from miasuite.support.seeds import generator
 
 EXACT_DRAWS = "exact draws"
-CHECKS = (
-    "kl",
-    "goodness",
-    "quantiles",
-    "rare_state",
-    "repeats",
-    "confusions",
-    "fine_cells",
-    "full_kl",
-    "dependence",
-    "word_marginal",
-    "letter_marginals",
-)
+# Each check, with its heading in a report.
+CHECKS = {
+    "kl": "joint KL",
+    "goodness": "goodness",
+    "quantiles": "quantiles",
+    "rare_state": "single states",
+    "repeats": "repeats",
+    "confusions": "confusions",
+    "fine_cells": "fine cells",
+    "full_kl": "full KL",
+    "dependence": "dependence",
+    "word_marginal": "word alone",
+    "letter_marginals": "each letter alone",
+}
 DRAW_COUNTS = (100, 1_000, 10_000, 100_000, 1_000_000)
 _SIMULATIONS, _MISSES_ALLOWED = 500, 5
 _TILTS = np.geomspace(0.001, 5, 511).tolist()
@@ -79,32 +80,13 @@ class Record:
 
 @dataclass(frozen=True)
 class Detectable:
-    """At this many draws, on the display with the most cells: the KL over cells that is called
-    a mismatch 99 times in 100, and how often exact draws are a match."""
+    """The KL over cells that so many draws call a mismatch 99 times in 100, and how often exact
+    draws are a match. Both are for the display with the most cells."""
 
     draws: int
     cells: int
     smallest_kl: float | None
     exact_matches: float
-
-
-def records(
-    references: Sequence[WordPosterior],
-    samplers: Mapping[str, Sampler],
-    cases: Sequence[SimulatedCase],
-    repeats: int,
-    plan: Plan,
-) -> list[Record]:
-    """Each fault is screened on every display, then repeated afresh where its KL was largest.
-
-    `cases` are simulated from the first reference's specification, for calibration.
-    """
-    found = []
-    with steps("samplers", len(samplers)) as done:
-        for name, sampler in samplers.items():
-            found.append(_record(references, name, sampler, cases, repeats, plan))
-            done()
-    return found
 
 
 def _record(
@@ -115,6 +97,11 @@ def _record(
     repeats: int,
     plan: Plan,
 ) -> Record:
+    """Screen a sampler on every display, then repeat it afresh where its KL was largest.
+
+    `cases` are simulated from the first reference's specification, for calibration.
+    """
+
     def run(reference: WordPosterior, *purpose: str | int) -> tuple[Draws, Judgement]:
         rng = generator(plan.seed, name, *purpose)
         draws = sampler.draws(reference.specification, reference.stimulus, plan, rng)
@@ -139,7 +126,7 @@ def _record(
             advance(1)
     tests = (
         rank_tests(references[0].specification, cases, sampler, replace(plan, trials=RANKED_DRAWS))
-        if cases and screening[0].weighing is None
+        if cases and screening[0].weights is None
         else None
     )
     return Record(
@@ -155,7 +142,9 @@ def _record(
 
 
 def _distance(judgement: Judgement) -> float:
-    return max(judgement.surest_kl.estimate, judgement.fine.estimate if judgement.fine else 0.0)
+    return max(
+        judgement.surest_kl.estimate, judgement.fine_cells.estimate if judgement.fine_cells else 0.0
+    )
 
 
 def _failing_marginals(
@@ -167,12 +156,8 @@ def _failing_marginals(
     rng = generator(plan.seed)
 
     def fails(law: JointLaw | FactorLaw, values: np.ndarray) -> bool:
-        return (
-            judge(
-                law, Draws(values[::step], None, log_weight=log_weight), plan.tolerance, rng
-            ).verdict
-            == MISMATCH
-        )
+        pool = Draws(values[::step], None, log_weight=log_weight)
+        return judge(law, pool, plan.tolerance, rng).verdict == MISMATCH
 
     failing = []
     if draws.words is not None and fails(reference.law, draws.words):
@@ -191,7 +176,7 @@ def _letter_laws(reference: WordPosterior) -> list[JointLaw]:
 
 
 def sensitivity(references: Sequence[WordPosterior], draws: int, plan: Plan) -> Detectable:
-    """By simulating the counts in the cells, with an error that raises and lowers them in turn."""
+    """What so many draws detect, from simulated counts with cells raised and lowered in turn."""
     every = (cells_for(reference.law, draws, plan.tolerance) for reference in references)
     cells = max(every, key=lambda each: len(each.log_p))
     signs = np.resize([1.0, -1.0], len(cells.log_p))
@@ -247,12 +232,11 @@ def power_of(
     samplers: dict[str, Sampler] = {EXACT_DRAWS: ExactDraws(EXACT_DRAWS, in_full=False)}
     samplers |= {name: sampler_of(each) for name, each in faults(plan.threads, is_layered).items()}
     samplers |= {extra.name: extra} if extra else {}
-    return Power(
-        [
-            {"display": each.label, "lexicon": each.specification.lexicon.name}
-            for each in references
-        ],
-        records(references, samplers, cases, repeats, plan),
-        [sensitivity(references, draws, plan) for draws in DRAW_COUNTS],
-        record,
-    )
+    records = []
+    with steps("samplers", len(samplers)) as done:
+        for name, sampler in samplers.items():
+            records.append(_record(references, name, sampler, cases, repeats, plan))
+            done()
+    displays = [{"display": e.label, "lexicon": e.specification.lexicon.name} for e in references]
+    detectable = [sensitivity(references, draws, plan) for draws in DRAW_COUNTS]
+    return Power(displays, records, detectable, record)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
 import miasuite
-from miasuite.comparison.settling.frames import MOST_FRAMES, _spread
+from miasuite.comparison.settling.curve import MOST_FRAMES, _spread
 
 CONTEXT = f"{Path(__file__).parents[2] / 'examples/models/context.py'}:model"
 DISPLAY, FIGURE8 = "[FH][EO][WX]", {"lexicon": "figure8-unequal"}

@@ -6,8 +6,8 @@ import miasuite
 from miasuite.comparison.draws.clamped import Clamped, network_of
 from miasuite.comparison.draws.plan import Plan
 from miasuite.comparison.judge.intervals import Interval
+from miasuite.comparison.settling.cycles import Look, Pilot, extrapolated
 from miasuite.comparison.settling.law import exact_settling
-from miasuite.comparison.settling.pilot import Look, Pilot, extrapolated
 
 
 def test_a_pilot_runs_no_cycle_twice_and_stays_on_the_exact_law(monkeypatch):

@@ -24,7 +24,7 @@ def test_the_law_equals_the_matrix_product(problem):
         assert settling.kl(cycles) == pytest.approx(
             (joint * np.log(joint / posterior)).sum(), abs=1e-8
         )
-        assert settling.total_variation(cycles) == pytest.approx(
+        assert settling.distances(cycles)[1] == pytest.approx(
             np.abs(joint - posterior).sum() / 2, abs=1e-8
         )
 
@@ -32,7 +32,7 @@ def test_the_law_equals_the_matrix_product(problem):
 @pytest.mark.parametrize("temperature", [1.0, 0.3, 0.01])
 def test_the_shortcut_equals_one_pass_a_cycle(temperature):
     settling = settling_of("[FH]_[RT]", 3, temperature=temperature)
-    cycle = passes.cycle_of(settling.reference)
+    cycle = passes.word_cycle(settling.posterior)
     words = cycle.first()
     for _ in range(1499):
         words = cycle.after(words)

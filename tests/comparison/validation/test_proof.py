@@ -8,8 +8,8 @@ from worlds import ROOT
 
 import miasuite
 from miasuite.comparison.draws.clamped import network_of
-from miasuite.comparison.settling.coupling import couple, follows_conditionals
 from miasuite.comparison.settling.law import exact_settling
+from miasuite.comparison.validation.proof import couple, follows_conditionals
 from miasuite.models.backend import without_c_compiler
 from miasuite.network.pools import PoolNetwork
 from miasuite.support.user_code import Named
@@ -29,8 +29,8 @@ def test_coupled_runs_bound_the_exact_total_variation(rng):
         couple(network_of(target).pools, target.law, 4000, 500, rng),
         exact_settling(target),
     )
-    assert (coupling.apart[-1], exact.total_variation(1) > 0.02) == (0, True)
-    assert all(coupling.bound(t) >= exact.total_variation(t) for t in range(1, coupling.cycles))
+    assert (coupling.apart[-1], exact.distances(1)[1] > 0.02) == (0, True)
+    assert all(coupling.bound(t) >= exact.distances(t)[1] for t in range(1, coupling.cycles))
 
 
 def test_a_spread_out_network_matches_once_its_runs_have_met():

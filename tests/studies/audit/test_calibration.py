@@ -7,7 +7,7 @@ from worlds import at_most
 
 import miasuite
 from miasuite.studies.audit.balance import detailed_balance, small_posterior
-from miasuite.studies.audit.ranks import rank_test, rank_with_ties
+from miasuite.studies.audit.calibration import rank_test, rank_with_ties
 
 
 def test_the_bands_hold_their_level_and_catch_a_skew(rng):
