@@ -177,9 +177,10 @@ def validation_summary(validation: Validation) -> Blocks:
             yield f"{result.display}: {result.explanation} {result.advice}".rstrip()
 
 
-def verdict_summary(result: Findings) -> Blocks:
+def verdict_summary(result: Result | ModelVerdict) -> Blocks:
     cause, kl = f" ({result.cause})" if result.cause else "", result.kl
-    yield f"{result.subject}: {result.verdict}{cause}"
+    subject = result.display if isinstance(result, Result) else result.model
+    yield f"{subject}: {result.verdict}{cause}"
     yield result.explanation
     header = ["tested", "draws", "cycles", "KL", "at least", "at most", "tolerance"]
     row = (result.tested, result.draws, result.cycles, kl.estimate, kl.lower, kl.upper)

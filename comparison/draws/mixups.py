@@ -13,7 +13,7 @@ from miasuite.support.arrays import log
 from miasuite.support.errors import InputError
 from miasuite.support.progress import notice
 
-# Total variation from which a column's draws are plainly off.
+# Total variation from which a column's draws are clearly off.
 _FAR = 0.2
 # A gain in log probability, over all the draws, that chance does not give.
 _DECISIVE = 10.0

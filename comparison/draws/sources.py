@@ -210,7 +210,7 @@ def _from_netcdf(path: Path, widths: Mapping[str, int]) -> Arrays:
 
 
 def _numbers_in(stats: Any, wanted: Collection[str]) -> dict[str, Any]:
-    """Those of ArviZ's `sample_stats` that are `wanted`, or that may be weights."""
+    """The arrays in ArviZ's `sample_stats` that are `wanted`, or that may be weights."""
     found = {} if stats is None else stats.data_vars
     return {
         key: each

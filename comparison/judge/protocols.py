@@ -37,8 +37,8 @@ class Law(Protocol):
     def completed(
         self, named: Mapping[str, Ints], rng: np.random.Generator
     ) -> "tuple[Law, Ints, Floats]":
-        """From draws of some unknowns: a law and states with the same KL between them as those
-        draws have from their marginal; and each draw's log probability under that marginal."""
+        """A law and whole states with the same KL between them as draws of some unknowns have
+        from their marginal; and each draw's log probability under that marginal."""
 
     def likeliest(self) -> tuple[Ints, float] | None:
         """A state that is worth watching in chains, and its log probability."""

@@ -38,8 +38,8 @@ class Settling:
     def __init__(
         self, posterior: Posterior, cycle: Cycle, first: Floats | None = None, stages: int = 1
     ) -> None:
-        """`first` is the law after cycle 1, in a stage that follows another. So many `stages`
-        share the memory."""
+        """Start from `first`, the law after cycle 1, in a stage that follows another. So many
+        `stages` share the memory."""
         self.posterior, self.cycle, self._log_target = posterior, cycle, cycle.log_target
         self._entries = cycle.entries
         most = min(_MAX_PASSES, _MAX_BASIS_ENTRIES // (len(self._log_target) * stages))

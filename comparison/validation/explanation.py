@@ -43,7 +43,7 @@ _HELD_TO = (
 
 @dataclass(frozen=True)
 class Case:
-    """All that is known of some draws but for what they show themselves.
+    """What is known of some draws beside their judgement: their target, origin and settling.
 
     is_run: this call ran the sampler, and so can run it again.
     is_own: the sampler is the target's own network.

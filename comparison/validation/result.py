@@ -73,11 +73,6 @@ class Findings(Plotted):
     _provenance: dict[str, Any] = field(repr=False, default_factory=dict)
     _step: Step | None = field(repr=False, default=None)
 
-    @property
-    def subject(self) -> str:
-        """What was judged: a display, or the name of a model."""
-        raise NotImplementedError
-
     def summary(self) -> str:
         """The verdict, its explanation, the shares that are off and the advice, as text."""
         return str(self)
@@ -100,10 +95,6 @@ class ModelVerdict(Findings):
     variables: list[str] = field(repr=False)
     _nodes: tuple[Node, ...] = field(repr=False)
 
-    @property
-    def subject(self) -> str:
-        return self.model
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Result(Findings):
@@ -115,10 +106,6 @@ class Result(Findings):
     model: dict[str, Any] = field(repr=False)
     _reference: WordPosterior = field(repr=False)
     _draws: Draws = field(repr=False)
-
-    @property
-    def subject(self) -> str:
-        return self.display
 
     def to_arviz(self) -> Any:
         """The draws that were judged."""

@@ -43,7 +43,7 @@ def small_posterior(like: Specification) -> WordPosterior:
 
 
 def detailed_balance(reference: WordPosterior, network: Network) -> list[Balance]:
-    """Each pool's update must be balanced. A whole cycle need only leave the posterior alone."""
+    """The balance of each pool's update, and of a cycle, which need only keep the posterior."""
     length, alphabet, pool = network.letter_word.shape
     states = np.array(list(product(range(pool), *[range(alphabet)] * length)))
     words, letters = states[:, 0], states[:, 1:]

@@ -161,7 +161,7 @@ def with_logit_noise(law: JointLaw, sd: float, rng: Rng) -> tuple[JointLaw, floa
 
 
 def _noisy(stated: bool, honest: bool = True) -> Planted:
-    """A false `log_q` is the posterior's own, which would make the full KL zero."""
+    """A sampler with logit noise. Its false `log_q` is the posterior's, for a full KL of zero."""
 
     def sampler(spec: Specification, display: StimulusLike, draws: int, rng: Rng) -> Draws:
         law = _target(spec, display).law
