@@ -156,7 +156,8 @@ class Suspects:
         def law(scale: float) -> FactorLaw:
             return self._changed([Factor(scope, (scale - 1) * table) for scope, table in direction])
 
-        if census.is_whole:
+        # Not `census.is_whole`: the law of a census may already be the marginal of its columns.
+        if len(census.given) == len(self._tables.columns):
             mean = float((census.shares * total_at(direction, census.distinct)).sum())
 
             def gain(scale: float) -> float:

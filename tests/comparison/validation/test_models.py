@@ -242,7 +242,7 @@ def test_every_command_follows_the_model(cli):
     assert [each["pool"] for each in updates] == ["context", *letters, "word", *letters, "context"]
     with pytest.raises(AssertionError, match="mismatch"):
         miasuite.assert_matches_posterior(
-            lambda spec, display, count, rng: miasuite.reference(spec, display).draw(count, rng),
+            lambda s, d, n, rng: miasuite.reference(s.standard, d).draw(n, rng),
             shown,
             model=example("context"),
             trials=5000,
@@ -260,7 +260,7 @@ def test_calibration_follows_the_model():
     }
     assert miasuite.calibrate(cycles=50, **options).passed
     usual = miasuite.calibrate(
-        sampler=lambda s, d, n, rng: miasuite.reference(s, d).draw(n, rng), **options
+        sampler=lambda s, d, n, rng: miasuite.reference(s.standard, d).draw(n, rng), **options
     )
     assert not usual.passed
 
