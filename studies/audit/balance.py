@@ -25,7 +25,7 @@ _DISPLAY = "[AC]_"
 
 @dataclass(frozen=True)
 class Balance:
-    """For an update with transition matrix P and the posterior π.
+    """How far an update, with the transition matrix P, is from keeping the posterior π.
 
     imbalance: the largest |π_i P_ij − π_j P_ji|. drift: the largest |(πP)_j − π_j|.
     """
@@ -43,7 +43,7 @@ def small_posterior(like: Specification) -> WordPosterior:
 
 
 def detailed_balance(reference: WordPosterior, network: Network) -> list[Balance]:
-    """Each pool's update must be balanced. A whole cycle need only leave the posterior alone."""
+    """The balance of each pool's update, and of a cycle, which need only keep the posterior."""
     length, alphabet, pool = network.letter_word.shape
     states = np.array(list(product(range(pool), *[range(alphabet)] * length)))
     words, letters = states[:, 0], states[:, 1:]
