@@ -12,8 +12,8 @@ from miasuite.reports.page import count, number
 
 @dataclass(frozen=True)
 class Table:
-    """A command prints `most` rows, or all. A Python summary keeps `brief` columns, or all, and
-    only the first few rows unless the table must stand `whole`."""
+    """A table in a summary. A command prints `most` rows, or all. A Python summary keeps `brief`
+    columns, or all, and only the first few rows unless the table must stand `whole`."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
@@ -42,7 +42,7 @@ def likeliest(pool: Mapping[Any, float], most: int = 4) -> str:
 
 
 def text_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> table.Table:
-    """Numbers are rounded and set to the right; a long cell folds, and is never cut."""
+    """A Rich table. Numbers are rounded and set to the right; long text folds, and is not cut."""
     cells = [list(row) for row in rows]
     made = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column, name in enumerate(header):

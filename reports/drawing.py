@@ -87,7 +87,7 @@ def shortened(text: str, room: float) -> str:
 
 
 def log_axis(axis: Any) -> None:
-    """Plain tick labels for a logarithmic axis, whose default ones are formulas."""
+    """Label a logarithmic axis with numbers, since its default labels are formulas."""
     axis.set_major_formatter(lambda value, _: f"{value:,.0f}" if value >= 1 else f"{value:g}")
     axis.set_minor_formatter(lambda *_: "")
 
@@ -95,7 +95,7 @@ def log_axis(axis: Any) -> None:
 def outer_legend(
     axes: Any, handles: Sequence[Any], labels: Sequence[str], columns: int, side: str = "upper"
 ) -> None:
-    """Where it covers nothing. In a user's axes it goes where their style puts it."""
+    """Add a legend where it covers nothing or, in a user's axes, where their style puts it."""
     if in_user_axes():
         axes.legend(handles, labels)
     else:
@@ -143,5 +143,5 @@ def figure(draw: Callable[_Arguments, Any]) -> Callable[_Arguments, Drawing]:
 
 
 def _drawn(later: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """Through `later`, which has the function's name, so that a drawing can be pickled."""
+    """Draw through `later`, which has the function's name, so that a drawing can be pickled."""
     return later.__wrapped__(*args, **kwargs)

@@ -10,22 +10,22 @@ from miasuite.models.stimulus import is_staged
 from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import PALETTE, Drawing, Figures
 from miasuite.reports.experiment_figures import along_factor, by_group, differences, with_errors
-from miasuite.reports.experiment_opening import opening
-from miasuite.reports.experiment_tables import (
+from miasuite.reports.experiment_text import (
     contrast_table,
     contrasts_in,
     label,
     measures_of,
+    opening,
     pair_name,
     series_of,
     sides_of,
+    spaced,
     summary_table,
     swept,
     units_of,
 )
 from miasuite.reports.page import render
-from miasuite.studies.sweep.results import MAX_CONTRASTED
-from miasuite.studies.sweep.saved import Experiment
+from miasuite.studies.sweep.results import MAX_CONTRASTED, Experiment
 from miasuite.studies.sweep.sweep import NETWORK
 
 # What a page can show and still be read. The table of results has everything.
@@ -43,7 +43,7 @@ def experiment_page(experiment: Experiment, table: str) -> str:
         opening=opening(experiment),
         sections=[_section(experiment, name, title) for title, name in _measures(summary).items()],
         totals=summary.filter(regex=r"^(items|settled_(yes|no|unsure))$").sum().to_dict(),
-        factors=[factor.replace("_", " ") for factor in swept(experiment)],
+        factors=[spaced(factor) for factor in swept(experiment)],
         by=experiment.by,
         paired_by=experiment.paired_by,
         units=units_of(experiment),
@@ -62,8 +62,8 @@ def experiment_figures(experiment: Experiment) -> Figures:
     figures = {}
     for title, measure in _measures(experiment.summary).items():
         for place, (drawing, caption) in enumerate(_figures(experiment, measure, title)[0]):
-            plain = f"{title}, differences" if place else title
-            name = caption.removesuffix(".") if swept(experiment) else plain
+            unswept = f"{title}, differences" if place else title
+            name = caption.removesuffix(".") if swept(experiment) else unswept
             figures[name[0].lower() + name[1:]] = drawing
     return figures
 
@@ -115,7 +115,7 @@ def _group_figures(experiment: Experiment, summary: Any, measure: str, title: st
 
 
 def _sweep_figures(experiment: Experiment, summary: Any, measure: str, title: str) -> Captioned:
-    """The factor with the most levels runs along the axis, and the others make the panels."""
+    """A sweep's panels: the factor of most levels on the axis, at each level of the others."""
     factors, by = swept(experiment), experiment.by
     along = max(reversed(factors), key=lambda factor: summary[factor].nunique())
     networks = [factor for factor in experiment.grouping.factors if factor == NETWORK]
@@ -130,7 +130,7 @@ def _sweep_figures(experiment: Experiment, summary: Any, measure: str, title: st
         source = along_factor(
             dict(islice(groups.items(), len(PALETTE))), along, measure, title, span
         )
-        caption = f"{title} by {along.replace('_', ' ')}"
+        caption = f"{title} by {spaced(along)}"
         figures.append((source, f"{caption}, with {name}." if others else f"{caption}."))
     return figures, len(panels) > _PANELS or most_groups > len(PALETTE)
 
@@ -142,17 +142,14 @@ def _span(sides: list[tuple[Any, Any]]) -> tuple[float, float]:
 
 def _group_names(summary: Any, columns: Sequence[str], *, named: bool = False) -> list[str]:
     def name(column: str, value: Any) -> str:
-        return f"{column.replace('_', ' ')} {label(value)}" if named else label(value)
+        return f"{spaced(column)} {label(value)}" if named else label(value)
 
     rows = summary[list(columns)].to_dict("records") or [{}] * len(summary)
     return [", ".join(name(*cell) for cell in row.items()) or "all items" for row in rows]
 
 
 def _split(summary: Any, names: list[str]) -> dict[str, Any]:
-    places: dict[str, list[int]] = {}
-    for place, name in enumerate(names):
-        places.setdefault(name, []).append(place)
-    return {name: summary.iloc[rows] for name, rows in places.items()}
+    return dict(list(summary.groupby(np.array(names), sort=False)))
 
 
 def experiment_summary(experiment: Experiment) -> Blocks:

@@ -14,7 +14,7 @@ from miasuite.reports.drawing import (
     log_axis,
     outer_legend,
 )
-from miasuite.reports.experiment_tables import label, sides_of
+from miasuite.reports.experiment_text import label, sides_of, spaced
 
 _MARKERS = "os^Dv<>P"
 _TICKS = 8
@@ -22,7 +22,7 @@ _TICKS = 8
 
 @figure
 def by_group(series: dict[str, tuple[Any, Any]], names: Sequence[str], title: str) -> Any:
-    """`series` holds the values and bars of the exact result and of each network."""
+    """Each group's mean. `series` has values and bars for the exact result and each network."""
     return _rows(
         {name: (range(len(names)), *each) for name, each in series.items()}, names, title.lower()
     )
@@ -32,7 +32,7 @@ def by_group(series: dict[str, tuple[Any, Any]], names: Sequence[str], title: st
 def differences(
     series: Sequence[str], pairs: Sequence[str], contrasts: Sequence[dict[str, Any]]
 ) -> Any:
-    """`pairs` names each contrast."""
+    """Each contrast with its interval, in the row that its entry of `pairs` names."""
     names = list(dict.fromkeys(pairs))
     points: dict[str, list[Any]] = {name: [] for name in series}
     for pair, each in zip(pairs, contrasts, strict=True):
@@ -75,7 +75,7 @@ def _legend(axes: Any, handles: Sequence[Any], names: Iterable[str], columns: in
 def along_factor(
     groups: dict[str, Any], factor: str, measure: str, title: str, span: tuple[float, float]
 ) -> Any:
-    """`groups` holds each group's rows, one for each level. `span` is shared between panels."""
+    """Means against a factor. `groups` have a row for each level, and panels share `span`."""
     axes = fitted_axes(height=3.0 + 0.15 * (len(groups) // 2))
     places, is_scale = _places(axes, next(iter(groups.values()))[factor].tolist())
     order = np.argsort(places)
@@ -104,7 +104,7 @@ def along_factor(
         for part in points.get_children():
             part.set_transform(apart)
     margin = 0.05 * (span[1] - span[0]) or 0.01
-    axes.set(xlabel=factor.replace("_", " "), ylabel=title.lower())
+    axes.set(xlabel=spaced(factor), ylabel=title.lower())
     axes.set_ylim(span[0] - margin, span[1] + margin)
     axes.ticklabel_format(axis="y", useOffset=False)
     if len(groups) > 1:

@@ -1,11 +1,22 @@
-"""The results that have no page: those of `sample`, `trace`, `simulate` and `lexicon`."""
+"""The summaries of a model's parts, and of `sample`, `trace`, `simulate` and `lexicon`.
+
+None has a page or a figure. A part's summary starts with one line, which is its `repr`.
+"""
 
 from __future__ import annotations
 
+from heapq import nlargest
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from miasuite.models.draws import Draws
+from miasuite.models.font import Font
+from miasuite.models.lexicon import Lexicon
+from miasuite.models.specification import Specification
 from miasuite.models.stimulus import is_staged
+from miasuite.network.weights import Network
 from miasuite.reports.blocks import Blocks, Table
 from miasuite.studies.design.word_list import REASONS
 
@@ -15,7 +26,56 @@ if TYPE_CHECKING:
     from miasuite.studies.design.lexicon_report import LexiconReport
     from miasuite.studies.design.simulation import Simulation
 
-_FIRST = 5
+
+_WORDS, _FIRST = 10, 5
+
+
+def lexicon_summary(lexicon: Lexicon) -> Blocks:
+    yield f"{lexicon.name}: {len(lexicon.words):,} words of {lexicon.length} letters"
+    rows = zip(lexicon.words, lexicon.counts, strict=True)
+    yield Table(["commonest words", "count"], nlargest(_WORDS, rows, key=lambda row: row[1]))
+
+
+def font_summary(font: Font) -> Blocks:
+    yield f"{font.name}: {len(font.letters):,} letters of {len(font.features):,} features"
+    patterns = ["".join("01"[has] for has in pattern[:64]) for pattern in font.patterns]
+    title = "features" if len(font.features) <= 64 else "first 64 features"
+    yield Table(["letter", title], list(zip(font.letters, patterns, strict=True)))
+
+
+def specification_summary(specification: Specification) -> Blocks:
+    numbers = {name.replace("_", " "): f"{x:g}" for name, x in specification.parameters.items()}
+    model = {} if specification.model.is_standard else {"model": specification.model.name}
+    settings = {"prior": specification.prior.name, **numbers, **model}
+    words = next(lexicon_summary(specification.lexicon))
+    yield "; ".join([str(words), *(f"{name} {value}" for name, value in settings.items())])
+    rows = [("lexicon", words), ("font", next(font_summary(specification.font))), *settings.items()]
+    yield Table(["part", "value"], rows)
+
+
+def network_summary(network: Network) -> Blocks:
+    positions, letters, words = network.letter_word.shape
+    yield (
+        f"{words:,} words, {positions} positions of {letters:,} letters; "
+        f"temperature {network.temperature:g}, feedback {network.feedback:g}"
+    )
+    arrays = {n: getattr(network, n) for n in ("word_bias", "letter_word", "feature_letter")}
+    rows = [(name, str(a.shape), float(a.min()), float(a.max())) for name, a in arrays.items()]
+    yield Table(["weights", "shape", "least", "greatest"], rows)
+
+
+def draws_summary(draws: Draws) -> Blocks:
+    lengths = draws.chain_lengths
+    how = "independent" if lengths is None else f"in {len(lengths):,} chains"
+    weighted = "" if draws.log_weight is None else ", weighted"
+    yield f"{len(draws):,} draws of {', '.join(draws.named)}; {how}{weighted}"
+    columns = {**draws.named, "log_weight": draws.log_weight, "log_q": draws.log_q}
+    first = {
+        name: [np.array2string(np.ravel(v), threshold=32) if np.ndim(v) else v.item() for v in head]
+        for name, values in columns.items()
+        if values is not None and len(head := np.asarray(values)[:_FIRST])
+    }
+    yield Table(["draw", *first], list(zip(range(_FIRST), *first.values(), strict=False)))
 
 
 def sample_summary(result: Sample) -> Blocks:
@@ -52,7 +112,7 @@ def simulation_summary(result: Simulation) -> Blocks:
     yield Table(list(result.columns), list(islice(zip(*columns, strict=True), _FIRST)))
 
 
-def lexicon_summary(reading: LexiconReport) -> Blocks:
+def lexicon_report_summary(reading: LexiconReport) -> Blocks:
     lines = [f"{reading.lexicon}: {reading.rows:,} rows"]
     for name, value in reading.detected.items():
         if not name.endswith("_found") and value != 0:
@@ -71,6 +131,6 @@ def lexicon_summary(reading: LexiconReport) -> Blocks:
         yield Table(["length", "words"], list(reading.kept_by_length.items()))
         yield "--length N shows the likeliest words of one length."
     else:
-        likeliest = islice(reading.counts.items(), 10)
+        likeliest = islice(reading.counts.items(), _WORDS)
         rows = [(word, count, f"{reading.prior[word]:.6f}") for word, count in likeliest]
         yield Table(["word", "count", "prior"], rows)

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 
 
 def render(template: str, **context: Any) -> str:
-    """`template` is a file in templates/ that extends `page.html`."""
+    """The HTML from a file in templates/. That of a whole page extends `page.html`."""
     return _environment().get_template(template).render(**context)
 
 

@@ -5,6 +5,7 @@ A command prints the same summary as Python does, at more length.
 
 import io
 import re
+import sys
 import warnings
 from collections.abc import Iterator
 from importlib import import_module
@@ -12,7 +13,7 @@ from typing import Any
 
 from rich.console import Console
 
-from miasuite.reports.blocks import Block, Table, text_table
+from miasuite.reports.blocks import Block, Caveat, Table, text_table
 from miasuite.reports.drawing import Figures
 from miasuite.reports.page import render
 from miasuite.support.errors import InputError
@@ -22,11 +23,11 @@ from miasuite.support.progress import notice, progress
 # blocks; it may also have `STEM_figures`, `STEM_page`, and `STEM_files` that go beside the page.
 _PARTS = {
     "Display": "stimulus.display",
-    "Draws": "parts.draws",
-    "Font": "parts.font",
-    "Lexicon": "parts.lexicon",
-    "Network": "parts.network",
-    "Specification": "parts.specification",
+    "Draws": "listings.draws",
+    "Font": "listings.font",
+    "Lexicon": "listings.lexicon",
+    "Network": "listings.network",
+    "Specification": "listings.specification",
     "Stimulus": "stimulus.stimulus",
 }
 _REPORTS = _PARTS | {
@@ -34,7 +35,7 @@ _REPORTS = _PARTS | {
     "Calibration": "calibration.calibration",
     "Experiment": "experiment.experiment",
     "Fit": "fit.fit",
-    "LexiconReport": "listings.lexicon",
+    "LexiconReport": "listings.lexicon_report",
     "ModelVerdict": "validation.judgement",
     "Perceptron": "claims.perceptron",
     "Posterior": "posteriors.posterior",
@@ -54,7 +55,7 @@ _ROWS, _BLOCKS = 12, 12
 
 
 def _shown(result: Any, form: str, *arguments: Any) -> Any:
-    """A class goes by its name or a base's, since importing every class would load PyMC."""
+    """The result in that form. Classes go by name, since importing them all would load PyMC."""
     name = next(each.__name__ for each in type(result).__mro__ if each.__name__ in _REPORTS)
     module, stem = _REPORTS[name].split(".")
     function = getattr(import_module(f"{__package__}.{module}"), f"{stem}_{form}", None)
@@ -66,7 +67,7 @@ def summary_of(result: Any) -> list[Block]:
 
 
 def figures_of(result: Any) -> Figures:
-    """Its figures by name, the main one first. Nothing is drawn yet."""
+    """A result's figures by name, the main one first. Nothing is drawn yet."""
     return dict(_shown(result, "figures"))
 
 
@@ -75,7 +76,7 @@ def page_of(result: Any, *arguments: Any) -> bytes:
 
 
 def files_of(result: Any) -> dict[str, bytes]:
-    """What goes beside its page and its JSON, by name."""
+    """What goes beside a result's page and its JSON, by name."""
     return dict(_shown(result, "files"))
 
 
@@ -85,19 +86,31 @@ def as_repr(result: Any) -> str:
     return f"<{name} {summary_of(result)[0]}>" if name in _PARTS else f"<{name}>\n{as_text(result)}"
 
 
+def print_summary(result: Any) -> None:
+    """Print the summary as a command does. A paragraph is wrapped only in a terminal."""
+    blocks: list[Block] = []
+    for block in summary_of(result):
+        if not isinstance(block, Caveat):
+            blocks += block.cut(block.most) if isinstance(block, Table) else [block]
+    _print(blocks, width=None if sys.stdout.isatty() else 200)
+
+
 def as_text(result: Any) -> str:
     buffer = io.StringIO()
-    plain: dict[str, Any] = dict.fromkeys(
-        ("markup", "emoji", "highlight", "force_jupyter", "force_terminal"), False
-    )
-    console = Console(file=buffer, width=160, color_system=None, **plain)
-    for block in _short(result):
+    _print(_short(result), 160, file=buffer, force_jupyter=False, force_terminal=False)
+    return "\n".join(line.rstrip() for line in buffer.getvalue().rstrip().splitlines())
+
+
+def _print(blocks: list[Block], width: int | None, **where: Any) -> None:
+    """Print with a blank line between each two. Users' text is never read as markup."""
+    console = Console(markup=False, emoji=False, highlight=False, width=width, **where)
+    for place, block in enumerate(blocks):
+        if place:
+            console.print()
         if isinstance(block, Table):
             console.print(text_table(block.header, block.rows))
         else:
-            console.print(block, soft_wrap=True)
-        console.print()
-    return "\n".join(line.rstrip() for line in buffer.getvalue().rstrip().splitlines())
+            console.print(block, soft_wrap=width is not None)
 
 
 def as_html(result: Any) -> str:

@@ -1,4 +1,4 @@
-"""A display drawn in its segments, or as a grid of cells for a font with no geometry."""
+"""A display drawn in its segments, or as a grid of dashes for a font with no geometry."""
 
 from math import ceil, sqrt
 from typing import Any
@@ -51,7 +51,7 @@ def display_summary(display: Display) -> Blocks:
 
 
 def display_figures(display: Display) -> Figures:
-    """One made from bare values has no font, and is drawn as a grid."""
+    """The display's picture. One made from bare values has no font, and is drawn as a grid."""
     return {"display": display_figure(display, display._font)}
 
 
@@ -86,8 +86,8 @@ def _lines(display: Display, font: Font | None) -> list[dict[str, Any]]:
 def _grid(count: int) -> tuple[Segment, ...]:
     """A short dash for each feature, in reading order."""
     columns = ceil(sqrt(count / 2))
-    cells = [divmod(feature, columns) for feature in range(count)]
-    return tuple((column, -row, column + 0.6, -row) for row, column in cells)
+    places = [divmod(feature, columns) for feature in range(count)]
+    return tuple((column, -row, column + 0.6, -row) for row, column in places)
 
 
 def _in_unit_box(segments: tuple[Segment, ...]) -> list[Segment]:

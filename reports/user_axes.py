@@ -23,7 +23,7 @@ _TEX = re.compile(r"[$_{}%&#^~\\|<>]|[^\x00-\x7f]")
 
 
 def draw_in(axes: Any, drawing: Drawing) -> Any:
-    """Without axes, in a new pyplot figure. What the axes already hold is left as it is."""
+    """Draw in these axes, or in a new pyplot figure. What they already hold is left as it is."""
     held = set() if axes is None else set(axes.get_children())
     written = set() if axes is None else {(t, t.get_text()) for t in axes.findobj(Text)}
     source: Callable[[float, float], Any] = _new_axes if axes is None else lambda *_: axes
@@ -44,7 +44,7 @@ def draw_in(axes: Any, drawing: Drawing) -> Any:
 
 
 def _new_axes(width: float, height: float) -> Any:
-    """As much larger than in a report as the user's type is."""
+    """New pyplot axes, as much larger than in a report as the user's type is."""
     from matplotlib import pyplot
 
     scale = matplotlib.rcParams["font.size"] / FONT_SIZE
@@ -52,7 +52,7 @@ def _new_axes(width: float, height: float) -> Any:
 
 
 def _their_colours(axes: Any) -> dict[str, Any]:
-    """Past the end of the user's cycle ours stay, so that no two series come to share one."""
+    """The user's colour for each of ours. Past their cycle ours stay, so no series share one."""
     cycle = matplotlib.rcParams["axes.prop_cycle"].by_key().get("color", PALETTE)
     theirs = dict(zip(PALETTE, to_rgba_array(cycle), strict=False))
     ink, paper = np.array([to_rgba(matplotlib.rcParams["text.color"]), axes.get_facecolor()])

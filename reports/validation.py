@@ -22,7 +22,7 @@ from miasuite.reports.validation_figures import (
     settling_figure,
     words_figure,
 )
-from miasuite.support.assistant import hand_over
+from miasuite.support.processes import hand_over
 
 _POOLS_SHOWN, _MOST_POOLS = 6, 16
 # The images of a result's figures that have been begun, by its draws.

@@ -1,9 +1,11 @@
 """Array types, and the few array helpers that every layer needs."""
 
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
@@ -33,3 +35,13 @@ def chunks(count: int, width: int) -> list[Ints]:
     """Indices up to `count`, in parts small enough to hold `width` numbers for each."""
     step = max(1, _CHUNK // width)
     return [np.arange(start, min(start + step, count)) for start in range(0, count, step)]
+
+
+def one_thread() -> Any:
+    """A context with BLAS on one thread, since a product's last digits depend on the threads."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()

@@ -20,7 +20,7 @@ class UnexpectedError(Exception):
 
 
 def is_interrupt(error: BaseException | None) -> bool:
-    """Ctrl-C in compiled code comes out as the cause of one SystemError, or of several."""
+    """Whether this is Ctrl-C, which compiled code gives as the cause of a SystemError."""
     return error is not None and (
         isinstance(error, KeyboardInterrupt) or is_interrupt(error.__cause__)
     )

@@ -25,7 +25,7 @@ class TextOptions:
 
 @dataclass(frozen=True)
 class _Call:
-    """Files by device and inode, which every path and link to one file shares.
+    """A running call. Its files go by device and inode, which all paths to one file share.
 
     `inner` holds what the calls inside this one read. It does not bind those that follow them,
     since a user's sampler may save and read one scratch file many times.

@@ -39,7 +39,3 @@ TOLERANCES = (1e-6, 1.0)
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def cores_used(threads: int | None) -> int:
-    return min(threads or available_cores(), available_cores())

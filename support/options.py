@@ -12,7 +12,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 @dataclass(frozen=True)
 class Option:
-    """`kind` is its type on the command line. `check` raises `InputError` for a bad value."""
+    """A keyword and its flag. `kind` is the flag's type, and `check` refuses a bad value."""
 
     name: str
     default: Any

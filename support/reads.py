@@ -52,8 +52,9 @@ _watchers: ContextVar[tuple[tuple["Reads", float], ...]] = ContextVar("watchers"
 
 
 class Reads:
-    """`digests` holds the SHA-256 of each file that was read, by the path that it was opened with.
+    """The inputs that a user's code has been seen to read.
 
+    `digests` holds the SHA-256 of each file that was read, by the path that it was opened with.
     Libraries' files are left out, and so are scratch files, which the code made itself.
     `variables` holds a digest of each environment variable that it asked for, set or not.
     `unknown` says what it did, if anything, whose inputs cannot be seen.
@@ -72,7 +73,7 @@ class Reads:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """What is read in this block is an input of the running call, and must not change in it."""
+        """Record what this block reads as inputs of the running call. Refuse any that change."""
         _listen()
         token = _watchers.set((*_watchers.get(), (self, time.time())))
         try:
@@ -123,7 +124,7 @@ def is_unseen(module: str) -> bool:
 
 
 def unseen_in(code: CodeType) -> Iterator[str]:
-    """The modules of that kind which this code imports, at any depth."""
+    """The modules that this code imports, at any depth, whose reads no audit event shows."""
     steps = dis.get_instructions(code)
     yield from filter(is_unseen, (each.argval for each in steps if each.opname == "IMPORT_NAME"))
     yield from _HDF5_IN_PANDAS.intersection(code.co_names)
@@ -140,7 +141,7 @@ def is_users(path: str) -> bool:
 
 
 def _is_input(path: str) -> bool:
-    """Libraries read the system's files too, and settings and caches that the home folder hides."""
+    """Whether this is a user's file, and none of the system's, nor a hidden setting or a cache."""
     file, hidden = Path(path).absolute(), os.path.expanduser(f"~{os.sep}.")  # noqa: PTH111
     is_in_project = str(Path.cwd()).startswith(hidden) and file.is_relative_to(Path.cwd())
     is_hidden = str(file).startswith(hidden) and not is_in_project and file.suffix != ".py"
@@ -172,7 +173,7 @@ def _listen() -> None:
 
 
 def _add_event(kind: type, name: str, event: str) -> None:
-    """For a method that raises no audit event of its own."""
+    """Make a method report this event, since it raises no audit event of its own."""
     method = getattr(kind, name)
 
     @wraps(method)

@@ -4,20 +4,108 @@ import hashlib
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
-from importlib.machinery import PathFinder
+from importlib import import_module, invalidate_caches
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from threading import RLock, get_ident
+from types import CodeType, ModuleType
 from typing import Any
 
 from miasuite.support.errors import InputError, is_interrupt, is_machine_failure
 from miasuite.support.files import note_input
-from miasuite.support.own_modules import OwnModules
-from miasuite.support.reads import Reads, is_users
+from miasuite.support.output import LIBRARIES
+from miasuite.support.reads import STANDARD_LIBRARY, Reads, is_users
+
+# All threads share `sys.modules` and `sys.path`.
+_IMPORTING = RLock()
+
+
+class OwnModules:
+    """The modules that a user's file imports, kept apart from all others of those names.
+
+    They are those from `folder`, and any others of the user's that are first imported while in
+    place. Python keeps one module to a name for the life of a process, so two models that each have
+    a `params.py` would share the first, and an edit would go unseen.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        invalidate_caches()
+        self._first = [str(folder)]
+        self._modules: dict[str, ModuleType] = {}
+        self._names = {
+            name
+            for name, module in sys.modules.copy().items()
+            if "." not in name
+            and is_users_module(module)
+            and PathFinder.find_spec(name, self._first)
+        } - {"__main__"}
+        self._thread: int | None = None
+
+    @contextmanager
+    def in_place(self) -> Iterator[None]:
+        """Let `import` find these in this block, and leave no trace of them after it."""
+        with _IMPORTING:
+            if self._thread is not None:
+                yield
+                return
+            path, hidden = sys.path.copy(), self._taken_out()
+            standard = [STANDARD_LIBRARY, str(Path(STANDARD_LIBRARY, "lib-dynload"))]
+            sys.path[:] = [*standard, *self._first, *path]
+            sys.modules.update(self._modules)
+            sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+            self._thread = get_ident()
+            try:
+                yield
+            finally:
+                self._thread = None
+                sys.meta_path.remove(self)
+                self._modules = self._taken_out()
+                sys.modules.update(hidden)
+                kept = (each for each in sys.path if each in self._first or each not in path)
+                self._first, sys.path[:] = list(dict.fromkeys(kept)), path
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        """Find a module as Python does, but take note of a user's, and read it from its source."""
+        spec, package = PathFinder.find_spec(name, path, target), name.partition(".")[0]
+        if spec is None or self._thread != get_ident() or not _is_users(spec):
+            return None
+        if isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _FromSource(name, spec.loader.path)
+        elif spec.has_location:  # compiled code cannot be imported twice
+            self._names.discard(package)
+            return None
+        if name == package:
+            self._names.add(name)
+        return spec
+
+    def _taken_out(self) -> dict[str, ModuleType]:
+        names = [name for name in list(sys.modules) if name.partition(".")[0] in self._names]
+        return {name: sys.modules.pop(name) for name in names}
+
+
+class _FromSource(SourceFileLoader):
+    """A loader without cached bytecode, which hides an edit of equal size within the second."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+def is_users_module(module: Any) -> bool:
+    """Whether it is neither a library nor a part of Python."""
+    spec = getattr(module, "__spec__", None)
+    return spec is None or _is_users(spec)
+
+
+def _is_users(spec: ModuleSpec) -> bool:
+    places = [spec.origin] if spec.has_location else list(spec.submodule_search_locations or ())
+    is_ours = spec.name.partition(".")[0] in LIBRARIES
+    return not is_ours and bool(places) and is_users(str(places[0]))
 
 
 @dataclass(frozen=True)
@@ -34,7 +122,7 @@ class Named:
 
     @classmethod
     def find(cls, what: str, name: str) -> "Named":
-        """`name` is FILE.py:FUNCTION, or module:function on the path or in the working folder."""
+        """What FILE.py:FUNCTION names, or module:function on the path or in this folder."""
         place, _, function = name.rpartition(":")
         if not place or not function.isidentifier():
             raise InputError(f"name the {what} as FILE.py:FUNCTION, not {name!r}")
@@ -77,7 +165,7 @@ class Named:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Any of its code may run in this block: it finds its modules, and its reads are seen."""
+        """A block in which the user's code finds its modules, and its reads are seen."""
         with self._modules.in_place(), self.reads.watching():
             yield
 

@@ -90,7 +90,7 @@ def test_the_judge_depends_on_a_protocol_and_on_no_model():
 def test_the_interface_defines_no_result():
     trees = [ast.parse(path.read_text("utf-8")) for path in (ROOT / "interface").rglob("*.py")]
     names = {node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)}
-    assert names == {"Command", "Output", "SweptOptions"}
+    assert names == {"Command", "Output", "Stream", "SweptOptions"}
 
 
 def test_the_network_reads_only_the_plain_specification():

@@ -21,7 +21,7 @@ from miasuite.support.errors import InputError
 from miasuite.support.files import note_input
 from miasuite.support.limits import MAX_DRAWN
 from miasuite.support.output import FilePath, check_format
-from miasuite.support.ownership import record_beside
+from miasuite.support.saving import record_beside
 
 _NETCDF_SUFFIXES = (".nc", ".nc4", ".netcdf", ".h5")
 

@@ -13,8 +13,8 @@ from miasuite.support.errors import InputError
 from miasuite.support.files import note_input
 from miasuite.support.limits import MAX_TRIALS
 from miasuite.support.progress import notice
-from miasuite.support.tables.formats import unpacked
-from miasuite.support.tables.limits import MAX_CELLS, file_content
+from miasuite.support.tables.formats import file_content, unpacked
+from miasuite.support.tables.grid import MAX_CELLS
 
 _STAN_HEAD = re.compile(
     rb"(\xef\xbb\xbf)?(?=#).*^(lp__,|# *stan_version)", re.DOTALL | re.MULTILINE

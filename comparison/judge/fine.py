@@ -16,8 +16,7 @@ from miasuite.comparison.judge.evidence import Evidence
 from miasuite.comparison.judge.guards import PASS, UNSURE
 from miasuite.comparison.judge.protocols import Law
 from miasuite.models.exact.partition import Family, find_rows
-from miasuite.support.arrays import Floats, Ints
-from miasuite.support.threads import one_thread
+from miasuite.support.arrays import Floats, Ints, one_thread
 
 _BATCHES = 50
 # The count that a cell must expect, and the most cells, in draws, that are worth having.

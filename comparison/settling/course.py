@@ -12,9 +12,8 @@ from miasuite.comparison.settling.law import MAX_LOSS, Settling, cycle_of
 from miasuite.models.exact.word_posterior import WordPosterior, posterior_of, stage_posteriors
 from miasuite.models.specification import Specification
 from miasuite.models.stimulus import Stimulus, StimulusLike
-from miasuite.support.arrays import Floats, Ints
+from miasuite.support.arrays import Floats, Ints, one_thread
 from miasuite.support.errors import InputError
-from miasuite.support.threads import one_thread
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,8 +21,7 @@ from miasuite.models.exact.law import JointLaw
 from miasuite.models.exact.posterior import Posterior
 from miasuite.models.exact.tables import Factor
 from miasuite.models.exact.word_posterior import WordPosterior
-from miasuite.support.arrays import Floats, Ints
-from miasuite.support.threads import one_thread
+from miasuite.support.arrays import Floats, Ints, one_thread
 
 MAX_STATES, _MAX_AXES = 200_000, 30
 # Letter strings × states of the other unknowns; words × half strings; multiplications in a pass.

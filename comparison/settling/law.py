@@ -12,11 +12,10 @@ from miasuite.comparison.settling.krylov import ERROR, Powers
 from miasuite.comparison.settling.passes import WordCycle, word_cycle
 from miasuite.models.exact.posterior import Posterior
 from miasuite.models.exact.word_posterior import WordPosterior
-from miasuite.support.arrays import Floats, log
+from miasuite.support.arrays import Floats, log, one_thread
 from miasuite.support.errors import InputError
 from miasuite.support.limits import MAX_CYCLES
 from miasuite.support.progress import progress
-from miasuite.support.threads import one_thread
 
 # The most probability that pruning may have lost in a law that is still called exact.
 MAX_LOSS = 1e-5

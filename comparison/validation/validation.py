@@ -24,7 +24,7 @@ from miasuite.models.exact.posterior import Posterior
 from miasuite.models.exact.word_posterior import WordPosterior
 from miasuite.models.specification import Specification
 from miasuite.models.stimulus import Stimulus
-from miasuite.support.assistant import hand_over
+from miasuite.support.processes import hand_over
 from miasuite.support.seeds import generator
 
 _CHAINS = 4

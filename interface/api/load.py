@@ -8,8 +8,8 @@ from miasuite.comparison.draws.sources import is_netcdf
 from miasuite.support.errors import InputError
 from miasuite.support.files import note_input
 from miasuite.support.output import FilePath, check_format, sidecar, unescaped
-from miasuite.support.ownership import record_beside
 from miasuite.support.progress import notice
+from miasuite.support.saving import record_beside
 
 
 def load(path: FilePath) -> Any:
@@ -67,7 +67,7 @@ def _table(file: Path) -> Any:
     elif sidecar(file).is_file():
         notice(f"{sidecar(file).name} is not the record of what {file.name} holds, and is not used")
     if record.get("format") == "miasuite.run":
-        from miasuite.studies.sweep.saved import load_run
+        from miasuite.studies.sweep.results import load_run
 
         frame = load_run(file).table
     else:

@@ -9,9 +9,16 @@ from typing import Any, NamedTuple
 from miasuite.comparison.draws.sources import is_netcdf
 from miasuite.support.errors import InputError
 from miasuite.support.output import check_writable, sidecar, to_json
-from miasuite.support.ownership import record_beside, written_with
 from miasuite.support.progress import notice
-from miasuite.support.saving import beside, check_outputs, save, save_table, table_files
+from miasuite.support.saving import (
+    beside,
+    check_outputs,
+    record_beside,
+    save,
+    save_table,
+    table_files,
+    written_with,
+)
 
 FIGURE_KINDS = ("pdf", "svg", "png")
 _OTHER_FORMATS = (".xlsx", ".xls", ".tsv", ".json", ".html", ".nc", ".parquet")
@@ -21,14 +28,14 @@ written: ContextVar[list[Path]] = ContextVar("written")
 
 
 class Output(NamedTuple):
-    """`check(out, figures)` refuses before the work, and `write(result, out, figures)` saves."""
+    """A kind of `out`: how to `check` it before the work, and how to `write` a result there."""
 
     check: Callable[[Path, str | None], None]
     write: Callable[[Any, Path, str | None], None]
 
 
 def check_folder(out: Path, figures: str | None, others: Iterable[str] = ()) -> None:
-    """`others` are the names of the files that will go beside the report and its data."""
+    """Refuse a folder that cannot take a report, its data, and files of the names in `others`."""
     paths = [out / name for name in ("results.json", *others)]
     _check_report(out / "report.html", paths, out / "figures", figures)
 
@@ -92,7 +99,7 @@ SWEEP_TABLE = Output(_check_sweep, lambda *_: None)
 
 
 def _check_report(page: Path, others: Sequence[Path], folder: Path, figures: str | None) -> None:
-    """The new figures have no names yet, so the last run's stand for them."""
+    """Refuse a report's outputs. The last run's figures stand for the new, which lack names."""
     if figures is not None:
         check_writable(folder / f"01.{figures}")
     earlier = [path for path in written_with(page) if path.suffix == f".{figures}"]
@@ -106,7 +113,7 @@ def _save_report(
     folder: Path,
     kind: str | None,
 ) -> None:
-    """`files` start with the page, and `table` is any table that it stands beside, with its record."""
+    """Save `files`, which start with the page, with its figures and any `table` beside it."""
     from miasuite.reports.showing import figure_files
 
     figures = (

@@ -74,14 +74,20 @@ _IN_PYTHON = {
 }
 
 
+def keyword_defaults(function: Callable[..., Any]) -> dict[str, Any]:
+    """The default of each of a function's parameters, where a `**` takes the model's options."""
+    found = inspect.signature(function).parameters.values()
+    own = {each.name: each.default for each in found if each.kind is not each.VAR_KEYWORD}
+    options = OPTIONS if len(own) < len(found) else ()
+    return own | {each.name: each.default for each in options if each.name not in own}
+
+
 def public(output: Output = FOLDER, also: Collection[str] = ()) -> Callable[[_Function], _Function]:
     """Make a function one of the package's. Its `out` is checked before it runs, and its result is
     saved there. A `**` takes the model's options, and those in `also`."""
 
     def decorate(function: _Function) -> _Function:
-        found = inspect.signature(function).parameters
-        known = [name for name, each in found.items() if each.kind is not each.VAR_KEYWORD]
-        known += [*(each.name for each in OPTIONS), *also] * (len(known) < len(found))
+        known = [*keyword_defaults(function), *also]
 
         @wraps(function)
         def call(*arguments: Any, **keywords: Any) -> Any:
@@ -114,18 +120,14 @@ def documented(function: _Function) -> _Function:
     """
     if function.__doc__ is None:  # under python -OO
         return function
-    text, found = inspect.cleandoc(function.__doc__), inspect.signature(function).parameters
-    head, mark, tail = text.partition("\n\nReturns:")
-    names = [name for name, each in found.items() if each.kind is not each.VAR_KEYWORD]
+    head, mark, tail = inspect.cleandoc(function.__doc__).partition("\n\nReturns:")
+    own = inspect.signature(function).parameters
     described = {name: flag[2] for name, flag in SHARED.items()} | _IN_PYTHON
-    if len(names) < len(found):
-        for each in OPTIONS:
-            if each.name not in names and (each.name != "prior" or "priors" not in names):
-                names.append(each.name)
-                described[each.name] += f" Default: {each.default}." if each.default else ""
-    for name in names:
-        if name in described and not re.search(rf"^    {name}:", head, re.MULTILINE):
-            line = f"    {name}: {described[name]}"
+    for name, default in keyword_defaults(function).items():
+        is_wanted = name in described and not (name == "prior" and "priors" in own)
+        if is_wanted and not re.search(rf"^    {name}:", head, re.MULTILINE):
+            ending = f" Default: {default}." if default and name not in own else ""
+            line = f"    {name}: {described[name]}{ending}"
             head += "\n" + textwrap.fill(line, 96, subsequent_indent=" " * 8)
     function.__doc__ = head + mark + tail
     return function

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 import shlex
 from collections.abc import Callable, Iterable, Mapping
@@ -10,8 +9,8 @@ from dataclasses import replace
 from types import NoneType
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from miasuite.api.plumbing import keyword_defaults
 from miasuite.models.model import keyword_values
-from miasuite.studies.design.world import OPTIONS
 
 if TYPE_CHECKING:
     from miasuite.comparison.validation.result import Findings
@@ -21,7 +20,7 @@ _SPELLABLE = (str, int, float, os.PathLike)
 
 
 def command_line(name: str, arguments: Iterable[Any], options: Mapping[str, Any]) -> str:
-    """An option given as a Python object has no spelling, and stands as `<its name>`."""
+    """The command for a call. A Python object has no spelling, and stands as `<its name>`."""
     words = ["miasuite", name, *(_spelled(argument, "draws") for argument in arguments)]
     for option, value in options.items():
         flag = "--" + option.replace("_", "-")
@@ -46,8 +45,7 @@ def with_command(
     """
     if result._step is None or not (changes := result._step.changes):
         return result
-    own = inspect.signature(call).parameters
-    defaults = {name: own[name].default for name in own} | {e.name: e.default for e in OPTIONS}
+    defaults = keyword_defaults(call)
     options = {
         name: value
         for name, value in {**options, **changes}.items()

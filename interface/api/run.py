@@ -16,15 +16,14 @@ from miasuite.models.model import Keywords
 from miasuite.models.priors import PriorLike
 from miasuite.models.specification import PARAMETERS, Parameters
 from miasuite.studies.design.world import OPTIONS, PRIOR, SourceOptions, World
-from miasuite.studies.sweep.by_item import named_columns
-from miasuite.studies.sweep.sweep import Sweep, refuse_options, samplers_of
+from miasuite.studies.sweep.sweep import Sweep, named_columns, refuse_options, samplers_of
 from miasuite.support import limits
 from miasuite.support.errors import InputError
 from miasuite.support.options import spelled_out
 from miasuite.support.output import FilePath
 
 if TYPE_CHECKING:
-    from miasuite.studies.sweep.saved import Experiment
+    from miasuite.studies.sweep.results import Experiment
 
 # One value, several, or text such as "0.8,0.9" or "0.5:2:0.25".
 Levels = float | str | Iterable[float | str]
@@ -73,7 +72,7 @@ def run(
     Args:
         items: A file or DataFrame with the column display, and perhaps position, target and foil;
             or a list of displays.
-        out: The CSV file to write; a report goes beside it. Finished cells are saved as they
+        out: The CSV file to write; a report goes beside it. Finished tasks are saved as they
             arrive, and the same call resumes after an interruption.
         by: The items' columns to summarise by. The default is condition, if there is one.
         paired_by: The items' column that names matched sets. The default is set, if there is one.

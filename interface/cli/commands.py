@@ -8,16 +8,16 @@ from typing import Any
 
 import miasuite
 from miasuite.api.plumbing import SAMPLER
-from miasuite.cli.options import Command, Given
+from miasuite.cli.options import Arguments, Command
 from miasuite.comparison.samplers import MIA
 from miasuite.network.variants.catalogue import METHODS, REFERENCE
 from miasuite.studies.claims.catalogue import CLAIMS
 from miasuite.studies.fit import settings
 from miasuite.studies.sweep.sweep import FACTORS
-from miasuite.support.assistant import assistant
 from miasuite.support.errors import InputError
 from miasuite.support.options import named_numbers
 from miasuite.support.output import to_csv
+from miasuite.support.processes import assistant
 
 _NOTATION = (
     "At each position: a letter, _ (nothing observed), . (all features absent), [RK] (what those "
@@ -43,14 +43,14 @@ _DISPLAY = ("display", str, "DISPLAY", _NOTATION)
 _DISPLAYS = ("displays", list[str], "[DISPLAY]...", _NOTATION)
 
 
-def _validate(given: Given, json: bool) -> Any:
+def _validate(given: Arguments, json: bool) -> Any:
     modules = ["miasuite.comparison.draws.arviz_adapter"] * (given["sampler"] in (None, MIA))
     modules += ["miasuite.reports.validation", "matplotlib.figure"] * (given["out"] is not None)
     with assistant(modules, given["threads"]):
         return miasuite.validate(**given)
 
 
-def _fit(given: Given, json: bool) -> Any:
+def _fit(given: Arguments, json: bool) -> Any:
     rates = given.get("hide", [None])
     is_single = len(rates) == 1 and "=" not in str(rates[0])
     given["hide"] = rates[0] if is_single else named_numbers("--hide", rates)
@@ -69,19 +69,19 @@ def _number_or_fit(name: str, value: Any) -> Any:
         raise InputError(f"{flag} takes a number or {settings.FIT}, not {value!r}") from None
 
 
-def _simulate(given: Given, json: bool) -> Any:
+def _simulate(given: Arguments, json: bool) -> Any:
     if given["items"] is not None and given["items"].removeprefix("-").isdecimal():
         given["items"] = int(given["items"])
     return miasuite.simulate(**given)
 
 
-def _trials(result: Any, given: Given) -> None:
-    """With no file to go to, the trials themselves are the output."""
+def _trials(result: Any, given: Arguments) -> None:
+    """Print the trials themselves, if they have no file to go to."""
     if given["out"] is None:
         print(to_csv(result.to_frame()), end="")
 
 
-def _run(given: Given, json: bool) -> Any:
+def _run(given: Arguments, json: bool) -> Any:
     if given["out"] is None and not json:
         raise InputError("give --out FILE for the table of results, or --json to print it")
     return miasuite.run(**given)
@@ -312,8 +312,9 @@ COMMANDS = {
     ),
     "run": Command(
         "Run a table of items, under one condition or a sweep.\n\n"
-        "To sweep an option, repeat it, or give a list (0.8,0.9) or a range (0.5:2:0.25). After an\n"
-        "interruption the same command resumes. A display can come in stages: 'WOR_ 10 WORK 3 XXXX 2'.",
+        "To sweep an option, repeat it, or give a list (0.8,0.9) or a range (0.5:2:0.25). After "
+        "an interruption the same command resumes. A display can come in stages: "
+        "'WOR_ 10 WORK 3 XXXX 2'.",
         [("items", Path, "ITEMS", "A table: display, and position, target and foil.")],
         {
             "out": (Path, "FILE", "The CSV to write; a report goes beside it."),

@@ -1,7 +1,11 @@
-"""How a command ends: its exit status, and one message for a failure."""
+"""How a command is run, and how it ends: its exit status, and one message for a failure."""
 
+import atexit
 import errno
+import os
+import shutil
 import sys
+import tempfile
 import traceback
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -12,10 +16,8 @@ from typing import Any
 import typer
 
 from miasuite.cli import INTERRUPTED
-from miasuite.cli.printing import json_alone
-from miasuite.support.caches import ensure_writable_caches
+from miasuite.cli.printing import guarded_streams, json_alone
 from miasuite.support.errors import InputError, MachineError, UnexpectedError, is_interrupt
-from miasuite.support.streams import guarded_streams
 
 BAD_INPUT, FAILED = 2, 4
 
@@ -34,7 +36,7 @@ def status_of(program: Callable[[], Any]) -> int:
 
 def _status(program: Callable[[], Any]) -> int:
     try:
-        ensure_writable_caches()
+        _ensure_writable_caches()
         program()
     except SystemExit as ending:
         return int(ending.code or 0)
@@ -80,3 +82,31 @@ def _failure(error: BaseException) -> int:
 
 def _complain(message: str) -> None:
     print(f"Error: {message}", file=sys.stderr)
+
+
+def _ensure_writable_caches() -> None:
+    """Point each cache that cannot be written at a folder that lasts as long as this process.
+
+    The home folder is read-only on many clusters. PyTensor and ArviZ 0.23 both write to their
+    caches on import, and fail if they cannot.
+    """
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111, since Path.home() raises without one
+    if not _writable(Path(os.environ.get("XDG_CACHE_HOME") or home / ".cache")):
+        os.environ["XDG_CACHE_HOME"] = _scratch()
+    flags = os.environ.get("PYTENSOR_FLAGS", "")
+    if "compiledir" not in flags and not _writable(home / ".pytensor"):
+        os.environ["PYTENSOR_FLAGS"] = f"base_compiledir='{_scratch()}',{flags}"
+
+
+def _writable(folder: Path) -> bool:
+    try:
+        nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    except (OSError, StopIteration):
+        return False
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
+
+
+def _scratch() -> str:
+    folder = tempfile.mkdtemp(prefix="miasuite-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder

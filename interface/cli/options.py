@@ -1,4 +1,4 @@
-"""From a command's entry in the table to a function for Typer: its flags, its call and its output."""
+"""A command's entry in the table as a function for Typer: its flags, its call and its output."""
 
 import inspect
 import sys
@@ -13,12 +13,11 @@ import typer
 
 import miasuite
 from miasuite.api.outputs import written
-from miasuite.api.plumbing import SHARED, Flag
-from miasuite.cli.printing import print_json, print_summary
-from miasuite.studies.design.world import OPTIONS
+from miasuite.api.plumbing import SHARED, Flag, keyword_defaults
+from miasuite.cli.printing import print_json
 from miasuite.support.errors import InputError
 
-Given = dict[str, Any]
+Arguments = dict[str, Any]
 # A flag that is repeated is named in the singular.
 _FLAGS = {"priors": "prior", "covariates": "covariate", "cues": "cue", "variables": "variable"}
 _FLAGS["parameters"] = "set"
@@ -27,11 +26,11 @@ _JSON: Any = Annotated[bool, typer.Option("--json", help="Print one JSON object 
 
 @dataclass(frozen=True)
 class Command:
-    """There is a flag for each keyword of the Python function, and `**` is the model's options.
+    """A command. It has a flag for each keyword of the Python function of its name.
 
-    arguments: (keyword, type, metavar, help) of each. It is optional if the metavar is in brackets.
+    arguments: (keyword, type, metavar, help) of each. A metavar in brackets makes it optional.
     flags: those that are not in `SHARED`, or that differ from it.
-    without, swept, required: the keywords that get no flag, take lists and ranges, or must be given.
+    without, swept, required: keywords that get no flag, take lists and ranges, or must be given.
     call, show: for a command that does more than call the function and print its summary.
     verdicts: those in a result, which set the exit status.
     """
@@ -43,8 +42,8 @@ class Command:
     without: Collection[str] = ()
     swept: Collection[str] = ()
     required: Collection[str] = ()
-    call: Callable[[Given, bool], Any] | None = None
-    show: Callable[[Any, Given], None] = lambda result, _: print_summary(result)
+    call: Callable[[Arguments, bool], Any] | None = None
+    show: Callable[[Any, Arguments], None] | None = None
     verdicts: Callable[[Any], Collection[str]] = lambda _: ()
 
 
@@ -60,8 +59,12 @@ def for_typer(name: str, command: Command) -> Callable[..., None]:
         result = command.call(given, json) if command.call else function(**given)
         if json:
             print_json(result.to_dict())
-        else:
+        elif command.show:
             command.show(result, given)
+        else:
+            from miasuite.reports.showing import print_summary
+
+            print_summary(result)
         for path in paths:
             print(f"Wrote {path}", file=sys.stderr)
         found = command.verdicts(result)
@@ -82,10 +85,7 @@ def for_typer(name: str, command: Command) -> Callable[..., None]:
 
 def _parameters(function: Callable[..., Any], command: Command) -> Iterator[inspect.Parameter]:
     parameter = partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
-    found, empty = inspect.signature(function).parameters.values(), inspect.Parameter.empty
-    defaults = {each.name: each.default for each in found if each.kind is not each.VAR_KEYWORD}
-    if len(defaults) < len(found):
-        defaults |= {each.name: each.default for each in OPTIONS if each.name not in defaults}
+    defaults, empty = keyword_defaults(function), inspect.Parameter.empty
     for name, kind, metavar, help in command.arguments:
         del defaults[name]
         annotation: Any = Annotated[kind, typer.Argument(metavar=metavar, help=help)]

@@ -1,8 +1,8 @@
-"""Finished cells on disk: a folder with the run's settings, and a file for each cell.
+"""Finished tasks on disk: a folder with the run's settings, and a file for each task.
 
 Every file is written whole or not at all, so neither a kill nor a full disk harms an earlier one.
-A cell's seal is a digest of its content and of the run's settings, so a cell that was damaged, or
-that belongs to another run, is run again.
+A task's seal is a digest of its content and of the run's settings, so a task that was damaged, or
+that belongs to another run, is run again. Format 1 names a task's file `cell-*.json`.
 """
 
 import hashlib
@@ -23,7 +23,7 @@ from miasuite.support.saving import check_outputs
 # Results by (condition, item), both counted from 1.
 Finished = dict[tuple[int, int], dict[str, Any]]
 # A condition and items under it, by those numbers.
-CellKey = tuple[int, tuple[int, ...]]
+TaskKey = tuple[int, tuple[int, ...]]
 
 _SETTINGS = "settings.json"
 # A file may be renamed or moved between two runs: its digest stands for it.
@@ -38,12 +38,12 @@ class Checkpoint:
         self._settings_file = self.folder / _SETTINGS
         self._record = {**record, "sealed": True}
 
-    def open(self, difference: Callable[[CellKey, Basis | None], str | None]) -> Finished:
-        """What an earlier run with these settings has finished, less the cells that are stale.
+    def open(self, difference: Callable[[TaskKey, Basis | None], str | None]) -> Finished:
+        """What an earlier run with these settings has finished, less the tasks that are stale.
 
-        `difference` says why a cell with that basis is, or gives None.
+        `difference` says why a task with that basis is, or gives None.
         """
-        if not self._cell_files():
+        if not self._task_files():
             return {}
         saved = self._saved_record()
         if differences := list(
@@ -57,28 +57,28 @@ class Checkpoint:
             notice(f"{self.folder} was made with other library versions; last digits may differ")
         if not saved.get("sealed"):
             notice(
-                f"{self.folder} is from a release that did not tie cells to their settings; "
+                f"{self.folder} is from a release that did not tie tasks to their settings; "
                 "delete it if two runs ever wrote to it at once"
             )
         self._record = saved
         return self._finished(difference)
 
     def start(self) -> None:
-        """Write the settings, unless cells are there that were made under them."""
-        if not self._cell_files():
+        """Write the settings, unless tasks are there that were made under them."""
+        if not self._task_files():
             check_outputs([self._settings_file])
             write_files({self._settings_file: to_json(self._record).encode()})
 
-    def save(self, block: CellKey, rows: list[dict[str, Any]], basis: Basis | None) -> None:
-        condition, items = block
-        cell = plain({"condition": condition, "items": items, "rows": rows, "basis": basis})
-        text = json.dumps({**cell, "seal": self._seal(cell)})
+    def save(self, key: TaskKey, rows: list[dict[str, Any]], basis: Basis | None) -> None:
+        condition, items = key
+        task = plain({"condition": condition, "items": items, "rows": rows, "basis": basis})
+        text = json.dumps({**task, "seal": self._seal(task)})
         write_files({self.folder / f"cell-{condition}-{items[0]}.json": text.encode()})
 
     def remove(self) -> None:
         """Delete our own files, with any that a kill left half written, and the folder if empty."""
         with suppress(OSError):
-            for path in [*self._cell_files(), *self.folder.glob(".*.json"), self._settings_file]:
+            for path in [*self._task_files(), *self.folder.glob(".*.json"), self._settings_file]:
                 path.unlink()
             self.folder.rmdir()
 
@@ -93,19 +93,21 @@ class Checkpoint:
         check_format(saved, str(self._settings_file))
         return dict(saved)
 
-    def _finished(self, difference: Callable[[CellKey, Basis | None], str | None]) -> Finished:
-        """A probe may miss in one cell what it shows in another, so one difference counts for all
-        the cells that have a basis. They are deleted, or a later run would find only the others.
+    def _finished(self, difference: Callable[[TaskKey, Basis | None], str | None]) -> Finished:
+        """The rows of the tasks that are not stale.
+
+        A probe may miss in one task what it shows in another, so one difference counts for all
+        the tasks that have a basis. They are deleted, or a later run would find only the others.
         """
         rows: Finished = {}
         stale: Counter[str] = Counter()
-        cells, change = list(self._cells()), None
-        with progress("finished cells", len(cells)) as advance:
-            for _, block, _, basis in cells:
-                change = change or (difference(block, basis) if basis else None)
+        tasks, change = list(self._tasks()), None
+        with progress("finished tasks", len(tasks)) as advance:
+            for _, key, _, basis in tasks:
+                change = change or (difference(key, basis) if basis else None)
                 advance(1)
-        for path, block, found, basis in cells:
-            if cause := change if basis else difference(block, None):
+        for path, key, found, basis in tasks:
+            if cause := change if basis else difference(key, None):
                 stale[cause] += len(found)
                 with writing(path):
                     path.unlink()
@@ -115,36 +117,36 @@ class Checkpoint:
             notice(f"{count:,} rows of {self.folder} will be run again: {cause}")
         return rows
 
-    def _cells(self) -> Iterator[tuple[Path, CellKey, Finished, Basis | None]]:
-        for path in self._cell_files():
+    def _tasks(self) -> Iterator[tuple[Path, TaskKey, Finished, Basis | None]]:
+        for path in self._task_files():
             with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-                cell = json.loads(path.read_text(encoding="utf-8"))
-                if self._is_sound(cell, cell.pop("seal", None)):
-                    condition, items = cell["condition"], tuple(cell["items"])
-                    rows = dict(zip(((condition, n) for n in items), cell["rows"], strict=True))
-                    # A cell with no basis is from when `yes` rested on the likeliest words alone.
-                    for row in rows.values() if "basis" not in cell else ():
+                task = json.loads(path.read_text(encoding="utf-8"))
+                if self._is_sound(task, task.pop("seal", None)):
+                    condition, items = task["condition"], tuple(task["items"])
+                    rows = dict(zip(((condition, n) for n in items), task["rows"], strict=True))
+                    # A task with no basis is from when `yes` rested on the likeliest words alone.
+                    for row in rows.values() if "basis" not in task else ():
                         if row.get("settled") == "yes":
                             row["settled"] = "unsure"
-                    yield path, (condition, items), rows, cell.get("basis")
+                    yield path, (condition, items), rows, task.get("basis")
                     continue
             notice(f"{path} is damaged or from another run, so its rows will be run again")
 
-    def _is_sound(self, cell: dict[str, Any], seal: str | None) -> bool:
+    def _is_sound(self, task: dict[str, Any], seal: str | None) -> bool:
         if seal is not None or self._record.get("sealed"):
-            return seal == self._seal(cell)
-        return all(_is_plausible(row, self._record["settings"]) for row in cell["rows"])
+            return seal == self._seal(task)
+        return all(_is_plausible(row, self._record["settings"]) for row in task["rows"])
 
-    def _seal(self, cell: Mapping[str, Any]) -> str:
-        text = json.dumps([_compared(self._record), cell], sort_keys=True)
+    def _seal(self, task: Mapping[str, Any]) -> str:
+        text = json.dumps([_compared(self._record), task], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()
 
-    def _cell_files(self) -> list[Path]:
+    def _task_files(self) -> list[Path]:
         return sorted(self.folder.glob("cell-*.json"))
 
 
 def _is_plausible(row: Mapping[str, Any], settings: Mapping[str, Any]) -> bool:
-    """All that can be asked of a row from before cells had seals."""
+    """Whether a row has its columns and valid probabilities: all that an unsealed one shows."""
     needed = {"best_word", "exact_probability"}
     if not settings["exact_only"]:
         needed |= {"network_best_word", "network_probability", "cycles_run", "settled"}
@@ -158,7 +160,7 @@ def _compared(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _migrated(settings: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 also holds checkpoints with a digest of our own two samplers, as if a user's."""
+    """Saved settings, less the digests that format 1 may hold of two built-in samplers."""
     digests = settings.get("sampler_digests", {}).items()
     users = {name: digest for name, digest in digests if name not in (EXACT, PYMC)}
     return settings | {"sampler_digests": users or None}

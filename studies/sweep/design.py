@@ -1,4 +1,4 @@
-"""An experiment: every item under every condition, cut into cells."""
+"""An experiment: every item under every condition, cut into tasks."""
 
 import hashlib
 from collections.abc import Iterator
@@ -22,10 +22,9 @@ from miasuite.studies.design.combinations import (
 )
 from miasuite.studies.design.items import UNKNOWN, Item
 from miasuite.studies.design.world import World
-from miasuite.studies.sweep.by_item import in_context
-from miasuite.studies.sweep.checkpoint import CellKey, Finished
-from miasuite.studies.sweep.items import SweptItems
-from miasuite.studies.sweep.rows import Cell
+from miasuite.studies.sweep.checkpoint import Finished, TaskKey
+from miasuite.studies.sweep.items import SweptItems, in_context
+from miasuite.studies.sweep.rows import Task
 from miasuite.studies.sweep.sweep import Condition, Sweep
 from miasuite.support.errors import InputError
 from miasuite.support.output import provenance
@@ -34,9 +33,9 @@ from miasuite.support.user_code import text_digest
 
 MAX_RESULT_ROWS = 1_000_000
 _OWN_NETWORK = sampler_of(None)
-# A cell is what an interruption can cost, and what one file of the checkpoint holds. It has so many
+# A task is what an interruption can cost, and what one file of the checkpoint holds. It has so many
 # items or trials at most, where reading a model or working out an exact law counts as some trials.
-_CELL_ITEMS, _CELL_TRIALS, _TRIALS_A_LAW = 1_000, 100_000, 10_000
+_TASK_ITEMS, _TASK_TRIALS, _TRIALS_A_LAW = 1_000, 100_000, 10_000
 # Rounding could put chance itself just below chance, where the compiled engine does not run.
 _JUST_ABOVE = 1 + 1e-12
 _WEAKER_MASK = (
@@ -135,26 +134,28 @@ class SweepDesign:
             if self._condition((index, tuple(numbers))).is_random
         ]
         views = self.plan.trials * sum(len(numbers) for _, numbers in viewed)
-        for cell in (self.cell(key, 1) for key in viewed[:1] + viewed[-1:]):
-            is_open = cell.condition.cycles == "auto" and cell.items[0].stimulus.is_steady
+        for task in (self.task(key, 1) for key in viewed[:1] + viewed[-1:]):
+            is_open = task.condition.cycles == "auto" and task.items[0].stimulus.is_steady
             refuse_views(
-                cell.specification,
+                task.specification,
                 views,
-                is_open and bool(cell.sampler and cell.sampler.is_network),
+                is_open and bool(task.sampler and task.sampler.is_network),
             )
 
     @cached_property
     def _user_model(self) -> dict[str, Any]:
-        """Its record. The text of a function does not show its data, and a built model has no text,
-        so what it makes of the first item is recorded too. A bad model thus fails before the work.
+        """The record of a user's model, with a digest of its posterior on the first item.
+
+        The text of a function does not show its data, and a built model has no text. A bad model
+        thus fails before the work.
         """
         if (user := self.world.model).is_standard:
             return {}
         from miasuite.models.exact.word_model import check_model
         from miasuite.models.exact.word_posterior import posterior_of
 
-        for block in ((len(self.sweep.conditions), (len(self.items.items),)), (1, (1,))):
-            model, display = self.cell(block, 1).specification, self._item(block[1][0]).display
+        for key in ((len(self.sweep.conditions), (len(self.items.items),)), (1, (1,))):
+            model, display = self.task(key, 1).specification, self._item(key[1][0]).display
             check_model(model, display)
         found = posterior_of(model, display)
         numbers = np.concatenate([found.words, found.letters.ravel(), [found.log_evidence]])
@@ -168,7 +169,7 @@ class SweepDesign:
 
     @cached_property
     def _kinds(self) -> list[list[int]]:
-        """The numbers of the items that can share a cell."""
+        """The numbers of the items that can share a task."""
         numbers: dict[Any, list[int]] = {}
         for number, item in enumerate(self.items.items, 1):
             kind = (item.display.length, item.settings, item.stimulus.is_steady)
@@ -181,16 +182,16 @@ class SweepDesign:
     def _conditions(self, item: Item) -> Iterator[Condition]:
         return (each.with_settings(dict(item.settings)) for each in self.sweep.conditions)
 
-    def _condition(self, block: CellKey) -> Condition:
-        settings = dict(self._item(block[1][0]).settings)
-        return self.sweep.conditions[block[0] - 1].with_settings(settings)
+    def _condition(self, key: TaskKey) -> Condition:
+        settings = dict(self._item(key[1][0]).settings)
+        return self.sweep.conditions[key[0] - 1].with_settings(settings)
 
     def _sampler(self, condition: Condition) -> Sampler | None:
         return None if self.exact_only else self.sweep.samplers.get(condition.network, _OWN_NETWORK)
 
     @cached_property
     def _models(self) -> dict[tuple[str, int], Specification]:
-        """By prior and length. They hold numbers alone, so workers need no files."""
+        """Specifications by prior and length. They hold numbers alone, so workers need no files."""
         models, priors = {}, self.sweep.priors | self.items.priors
         for number, *_ in self._kinds:
             item = self._item(number)
@@ -203,7 +204,7 @@ class SweepDesign:
         return models
 
     def provenance(self, kind: str) -> dict[str, Any]:
-        """A setting that is not in use has no key, so older checkpoints still compare equal."""
+        """The run's record. An unused setting has no key, so older checkpoints compare equal."""
         described = [model.describe() for model in self._models.values()]
         priors = "".join(each["prior_digest"] for each in described)
         samplers = self.sweep.samplers
@@ -245,7 +246,7 @@ class SweepDesign:
         return [name for name, is_done in done.items() if is_done]
 
     def trials(self) -> Any:
-        """For each row of the table. It is 0 where nothing is drawn."""
+        """The trials of each row of the table, which are 0 where nothing is drawn."""
         counts = np.zeros((len(self.sweep.conditions), len(self.items.items)), dtype=np.int64)
         for numbers in self._kinds:
             for row, condition in zip(
@@ -255,35 +256,35 @@ class SweepDesign:
                     row[np.subtract(numbers, 1)] = self.plan.trials
         return counts.ravel()
 
-    def blocks(self, finished: Finished) -> Iterator[CellKey]:
-        """What is left to do."""
+    def unfinished(self, finished: Finished) -> Iterator[TaskKey]:
+        """The tasks that are left to do."""
         for index in range(1, len(self.sweep.conditions) + 1):
             for numbers in self._kinds:
-                size = max(1, _CELL_TRIALS // self.work((index, (numbers[0],))))
+                size = max(1, _TASK_TRIALS // self.work((index, (numbers[0],))))
                 left = [number for number in numbers if (index, number) not in finished]
                 for first in range(0, len(left), size):
                     yield index, tuple(left[first : first + size])
 
-    def work(self, block: CellKey) -> int:
-        """The size of a cell, in trials. It sizes cells and the progress bar, and no result."""
-        condition, stimulus = self._condition(block), self._item(block[1][0]).stimulus
+    def work(self, key: TaskKey) -> int:
+        """The size of a task, in trials. It sizes tasks and the progress bar, and no result."""
+        condition, stimulus = self._condition(key), self._item(key[1][0]).stimulus
         sampler = self._sampler(condition)
         is_open = sampler and sampler.is_network and condition.cycles == "auto"
         has_law = is_open or not stimulus.is_steady or not self.world.model.is_standard
         trials = self.plan.trials * self._draws(condition) + _TRIALS_A_LAW * has_law
-        return len(block[1]) * max(trials, _CELL_TRIALS // _CELL_ITEMS)
+        return len(key[1]) * max(trials, _TASK_TRIALS // _TASK_ITEMS)
 
     def _draws(self, condition: Condition) -> bool:
         sampler = self._sampler(condition)
         return condition.is_random or bool(sampler and not sampler.is_deterministic)
 
-    def cell(self, block: CellKey, threads: int) -> Cell:
-        condition, items = self._condition(block), tuple(map(self._item, block[1]))
+    def task(self, key: TaskKey, threads: int) -> Task:
+        condition, items = self._condition(key), tuple(map(self._item, key[1]))
         model = _with_context(self._models[condition.prior, items[0].display.length], condition)
         parameters = dict(condition.parameters)
         if not condition.lexicon:  # a word then says nothing about its letters
             parameters["letter_reliability"] = _JUST_ABOVE / len(model.font.letters)
-        return Cell(
+        return Task(
             replace(model, model=model.model.with_keywords(condition.keywords), **parameters),
             condition,
             items,

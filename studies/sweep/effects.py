@@ -28,7 +28,7 @@ ALL_PAIRS = 6
 
 @dataclass(frozen=True, eq=False)
 class Means:
-    """`values` and the count of `units`, by group, and the scaled `residuals` (group, unit)."""
+    """Groups' means: `values`, the count of `units`, and scaled `residuals` (group, unit)."""
 
     values: Floats
     units: Ints
@@ -37,7 +37,7 @@ class Means:
 
     @classmethod
     def of(cls, scores: Any, groups: Ints, units: Ints) -> "Means":
-        """Each argument has an entry for each row. A score that is NaN is left out."""
+        """The means from each row's score, group and unit. A score that is NaN is left out."""
         shape, has = (groups.max() + 1, units.max() + 1), ~np.isnan(scores)
         scores, groups, units = scores[has], groups[has], units[has]
         members = sparse.csr_array((np.ones(len(scores)), (groups, units)), shape).sign()

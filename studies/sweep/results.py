@@ -1,8 +1,11 @@
-"""The tidy table of an experiment, and its means and contrasts by condition."""
+"""A finished experiment: its tidy table, its means and contrasts, and reading it back."""
 
+import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +17,10 @@ from miasuite.studies.sweep.effects import Means, contrasts, group_numbers, unit
 from miasuite.studies.sweep.items import SweptItems
 from miasuite.studies.sweep.sweep import FACTORS, NETWORK, Sweep
 from miasuite.support.errors import InputError
+from miasuite.support.output import FilePath, check_format, plain, sidecar, unescaped
+from miasuite.support.presenting import Plotted
 from miasuite.support.progress import notice
+from miasuite.support.saving import record_beside
 
 SIDES = ("exact", "network")
 _KINDS = ("probability", "target", "accuracy", "is_word")
@@ -47,11 +53,7 @@ def factors_of_run(
 ) -> list[str]:
     """The settings that get a column. One that is set by item has the user's own."""
     for name in keywords:
-        if name.lower() in (
-            *reserved([NETWORK, *FACTORS]),
-            "display",
-            *ASKED,
-        ):
+        if name.lower() in (*reserved([NETWORK, *FACTORS]), "display", *ASKED):
             raise InputError(f"the results have a column {name!r}; rename the model's keyword")
     factors = [factor for factor in FACTORS if factor not in by_item]
     return [*[NETWORK] * has_samplers, *factors, *keywords]
@@ -145,7 +147,7 @@ def summarise(table: Any, grouping: Grouping) -> Any:
 
 
 def contrasts_of(table: Any, grouping: Grouping) -> list[dict[str, Any]]:
-    """Of every measure. The exact results are the same beside each network, and count once."""
+    """The contrasts of every measure. The exact results count once, not once for each network."""
     varied = [key for key in grouping.factors if key in table and table[key].nunique() > 1]
     keys = [*grouping.by, *varied]
     groups, found = group_numbers(table, keys), list[dict[str, Any]]()
@@ -165,7 +167,7 @@ def contrasts_of(table: Any, grouping: Grouping) -> list[dict[str, Any]]:
 
 
 def _scores(table: Any, measure: str, groups: Any) -> Any:
-    """A group has no exact mean if it would be over fewer items than the network's."""
+    """A measure's column, blank for groups with fewer exact results than the network has."""
     beside = table.get(measure.replace("exact", "network"), table[measure])
     lacking = table[measure].isna() & beside.notna()
     return table[measure].mask(lacking.groupby(groups).transform("any"))
@@ -178,3 +180,87 @@ def note_unsettled(table: Any) -> None:
             f"In {count:,} of {len(answers):,} rows the network had not settled, and differs from "
             "the exact result by more than the tolerance; see the column settled"
         )
+
+
+_NUMBERS = {"difference": float, "se": float, "df": int, "lower": float, "upper": float}
+_NUMBERS |= {"paired": int}
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment(Plotted):
+    """The result of `run`: a `table` of each condition and item, and its means in `summary`.
+
+    The means are grouped `by` those columns. `contrasts` has the differences between them, with
+    errors over the sets that `paired_by` names, or else over items.
+    """
+
+    table: Any = field(repr=False)
+    by: list[str]
+    provenance: dict[str, Any] = field(repr=False)
+    paired_by: str | None = None
+    summary: Any = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "summary", summarise(self.table, self.grouping))
+
+    @property
+    def grouping(self) -> Grouping:
+        used = self.provenance["settings"]
+        factors = factors_of_run(
+            NETWORK in used, used.get("by_item", ()), used.get("parameters", ())
+        )
+        return Grouping(factors, self.by, self.paired_by)
+
+    @cached_property
+    def contrasts(self) -> Any:
+        found = contrasts_of(self.table, self.grouping)
+        names = ["measure", "between", "first", "second", "at", *_NUMBERS]
+        return pd.DataFrame(found, columns=names, dtype=object).astype(_NUMBERS)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self.about(), "rows": _records(self.table)}
+
+    def to_frame(self) -> Any:
+        return self.table.copy()
+
+    def about(self) -> dict[str, Any]:
+        kinds = {column: _kind(values) for column, values in self.table.items()}
+        return {
+            **self.provenance,
+            "by": self.by,
+            "columns": kinds,
+            "summary": _records(self.summary),
+            "paired_by": self.paired_by,
+            "contrasts": _records(self.contrasts),
+        }
+
+
+def load_run(path: FilePath) -> Experiment:
+    """The experiment that `run` saved as this CSV file."""
+    try:
+        about = record_beside(Path(path))
+        check_format(about, sidecar(path).name)
+        kinds = about.pop("columns")
+        texts = pd.read_csv(path, header=0, names=list(kinds), dtype=str, na_filter=False)
+        table = pd.DataFrame({name: _restored(texts[name], kind) for name, kind in kinds.items()})
+        by, _ = about.pop("by"), about.pop("summary")
+        paired_by, _ = about.pop("paired_by", None), about.pop("contrasts", None)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"cannot open {path} as the table of a run: {error}") from None
+    return Experiment(table, by, about, paired_by)
+
+
+def _kind(column: Any) -> str:
+    """The column's type, under a name that every version of pandas reads."""
+    return str(column.dtype) if column.dtype.kind in "iufb" else "str"
+
+
+def _restored(texts: Any, kind: str) -> Any:
+    if kind == "str":  # less the apostrophe that kept a cell from running as a formula
+        return texts.map(unescaped)
+    values = [json.loads(t.lower().replace("inf", "Infinity")) if t else None for t in texts]
+    return pd.Series(values, dtype=kind)
+
+
+def _records(frame: Any) -> Any:
+    return plain(frame.astype(object).where(frame.notna(), None).to_dict("records"))

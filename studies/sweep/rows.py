@@ -1,4 +1,4 @@
-"""One cell of a sweep, and its rows of results: the exact observer's, and the sampler's beside it."""
+"""One task of a sweep, and its rows of results: the exact observer's, and the sampler's."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -23,13 +23,14 @@ from miasuite.models.exact.word_posterior import marginals_of, posterior_of
 from miasuite.models.specification import Specification
 from miasuite.network.variants.marginals import Marginals
 from miasuite.studies.design.items import UNKNOWN, Item
-from miasuite.studies.sweep.agreement import Agreement, settled
 from miasuite.studies.sweep.sweep import Condition
 from miasuite.studies.sweep.tally import (
     ACCURACY,
     NONWORD,
     TARGET,
+    Agreement,
     Tally,
+    settled,
     tally_posteriors,
     tally_responses,
     total,
@@ -38,6 +39,7 @@ from miasuite.support.arrays import Bools, Floats, Ints
 from miasuite.support.errors import InputError
 from miasuite.support.progress import quiet
 from miasuite.support.seeds import generator
+from miasuite.support.user_code import UserCode
 
 # Where the cycles are given, the exact law is asked whether they sufficed only if it costs less
 # than the trials do: some tenths of a second for 26^4 letter strings, and far more above.
@@ -47,7 +49,7 @@ Results = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Cell:
+class Task:
     """Some items of one length under one condition. It can run on any machine.
 
     `condition` and `specification` include the items' own settings, which they all share. Either
@@ -60,50 +62,60 @@ class Cell:
     plan: Plan
     sampler: Sampler | None
     lexical_decision: bool = False
+    stop: threading.Event | None = None
 
-
-def run_cell(cell: Cell, stop: threading.Event | None = None) -> list[Results]:
-    """A row of results for each item. It depends on neither the other items nor the machine."""
-
-    def go_on() -> None:
-        if stop is not None and stop.is_set():
+    def raise_if_stopped(self) -> None:
+        if self.stop is not None and self.stop.is_set():
             raise CancelledError
 
+    @property
+    def users_code(self) -> dict[str, UserCode]:
+        """The user's code that has a part in the rows, by its name in messages."""
+        found = {}
+        if not (model := self.specification.model).is_standard:
+            found[f"the model {model.name}"] = model.code
+        if self.sampler and self.sampler.code:
+            found[f"the sampler {self.sampler.name}"] = self.sampler.code
+        return found
+
+
+def run_task(task: Task) -> list[Results]:
+    """A row of results for each item. It depends on neither the other items nor the machine."""
     with quiet():  # the sweep has one bar, not one an item
-        pairs = zip(cell.items, _exact_tallies(cell, go_on), strict=True)
-        return [_row(cell, item, exact, go_on) for item, exact in pairs]
+        pairs = zip(task.items, _exact_tallies(task), strict=True)
+        return [_row(task, item, exact) for item, exact in pairs]
 
 
-def _row(cell: Cell, item: Item, exact: Tally | None, go_on: Callable[[], None]) -> Results:
-    words, condition, row = cell.specification.words, cell.condition, Results()
+def _row(task: Task, item: Item, exact: Tally | None) -> Results:
+    words, condition, row = task.specification.words, task.condition, Results()
     best = exact.best_word if exact and condition.lexicon else None
     if best is not None:
         row["best_word"] = words[best]
     if exact:
-        row |= _measures(cell, "exact", item, exact, best, sampled=condition.is_random)
-    if cell.sampler is None:
+        row |= _measures(task, "exact", item, exact, best, sampled=condition.is_random)
+    if task.sampler is None:
         return row
-    cycles = item.stimulus.cycles or cell.sampler.cycles(condition.cycles)
-    if cell.sampler.is_network and exact:
-        trials, cycles, row["settled"] = _until_settled(cell, item, exact, cycles, go_on)
+    cycles = item.stimulus.cycles or task.sampler.cycles(condition.cycles)
+    if task.sampler.is_network and exact:
+        trials, cycles, row["settled"] = _until_settled(task, item, exact, cycles)
     else:
-        trials = sampled_tally(cell, item, cycles, go_on)
+        trials = sampled_tally(task, item, cycles)
     if condition.lexicon:
         row["network_best_word"] = words[trials.best_word]
         best = trials.best_word if best is None else best
-    sampled = condition.is_random or not cell.sampler.is_deterministic
-    row |= _measures(cell, "network", item, trials, best, sampled=sampled)
+    sampled = condition.is_random or not task.sampler.is_deterministic
+    row |= _measures(task, "network", item, trials, best, sampled=sampled)
     return row | {"cycles_run": cycles}
 
 
 def _measures(
-    cell: Cell, side: str, item: Item, tally: Tally, best_word: int | None, *, sampled: bool
+    task: Task, side: str, item: Item, tally: Tally, best_word: int | None, *, sampled: bool
 ) -> Results:
     columns = {
         "probability": best_word,
         "target": None if item.target == UNKNOWN else TARGET,
         "accuracy": ACCURACY if item.is_forced else None,
-        "is_word": NONWORD if cell.lexical_decision and cell.condition.lexicon else None,
+        "is_word": NONWORD if task.lexical_decision and task.condition.lexicon else None,
     }
     row: Results = {}
     for measure, column in columns.items():
@@ -114,41 +126,41 @@ def _measures(
     return row
 
 
-def _exact_tallies(cell: Cell, go_on: Callable[[], None]) -> Iterator[Tally | None]:
-    """For each item: its posterior, those of its views, or the law after its stages. None is for
-    stages that have no exact law within reach, or whose every trial would need its own."""
-    specification, is_random = cell.specification, cell.condition.is_random
+def _exact_tallies(task: Task) -> Iterator[Tally | None]:
+    """Each item's exact tally: of its posterior, those of its views, or the law after its stages.
+    None is for stages with no exact law within reach, or whose every trial would need its own."""
+    specification, is_random = task.specification, task.condition.is_random
     # A model that is read for each display takes them one by one, so that it can be stopped.
     is_quick = specification.model.is_standard or (is_random and layers_of(specification))
     size = displays_at_once(specification) if is_quick else 1
 
     def marginals(item: Item, values: Ints) -> tuple[Floats, Floats]:
-        go_on()
+        task.raise_if_stopped()
         try:
             return marginals_of(specification, values, in_full=not is_random)[:2]
         except InputError as error:
             raise InputError(f"the item {item.stimulus.text}: {error}") from error
 
-    if not cell.items[0].stimulus.is_steady:
-        for item in cell.items:
-            go_on()
-            yield None if is_random else _after_stages(cell, item)
+    if not task.items[0].stimulus.is_steady:
+        for item in task.items:
+            task.raise_if_stopped()
+            yield None if is_random else _after_stages(task, item)
     elif is_random:
-        for item in cell.items:
-            stacks = _views(item, cell.condition, cell.plan.trials, cell.plan.seed, size)
+        for item in task.items:
+            stacks = _views(item, task.condition, task.plan.trials, task.plan.seed, size)
             yield total(tally_posteriors(item, *marginals(item, values)) for (values,) in stacks)
     else:
-        for first in range(0, len(cell.items), size):
-            items = cell.items[first : first + size]
+        for first in range(0, len(task.items), size):
+            items = task.items[first : first + size]
             found = marginals(items[0], np.stack([item.display.values for item in items]))
             for item, words, letters in zip(items, *found, strict=True):
                 yield tally_posteriors(item, words[None], letters[None])
 
 
-def _after_stages(cell: Cell, item: Item) -> Tally | None:
-    if end := reachable_target(cell.specification, item.stimulus):
+def _after_stages(task: Task, item: Item) -> Tally | None:
+    if end := reachable_target(task.specification, item.stimulus):
         return tally_posteriors(item, end.words[None], end.letters[None])
-    if cell.sampler is None:
+    if task.sampler is None:
         raise InputError(
             f"the exact law of {item.stimulus.text!r} is beyond the limits on work; leave out "
             "--exact-only for the network's result alone, or keep fewer words with --top"
@@ -156,22 +168,20 @@ def _after_stages(cell: Cell, item: Item) -> Tally | None:
     return None
 
 
-def sampled_tally(
-    cell: Cell, item: Item, cycles: int | None, go_on: Callable[[], None], is_pilot: bool = False
-) -> Tally:
+def sampled_tally(task: Task, item: Item, cycles: int | None, is_pilot: bool = False) -> Tally:
     """The sampler's trials on one item."""
-    sampler, condition, specification = cell.sampler, cell.condition, cell.specification
+    sampler, condition, specification = task.sampler, task.condition, task.specification
     assert sampler is not None
     purpose = "pilot" if is_pilot else "trials" if sampler.is_network else sampler.name
     key: tuple[Any, ...] = (purpose, item.stimulus.text, item.repeat, *condition.key(cycles))
-    plan = replace(cell.plan, cycles=cycles or "auto")
+    plan = replace(task.plan, cycles=cycles or "auto")
     views = (
         partial(_views, item, condition, plan.trials, plan.seed) if condition.is_random else None
     )
     rng = generator(plan.seed, "run", *key)
 
     def tally(part: Draws | Marginals) -> Tally:
-        go_on()
+        task.raise_if_stopped()
         return tally_responses(item, part, specification)
 
     parts = sampler.respond(specification, item.stimulus, plan, rng, views, condition.lexicon)
@@ -179,16 +189,16 @@ def sampled_tally(
 
 
 def _until_settled(
-    cell: Cell, item: Item, exact: Tally, cycles: int | None, go_on: Callable[[], None]
+    task: Task, item: Item, exact: Tally, cycles: int | None
 ) -> tuple[Tally, int, str]:
-    """A network's trials, their cycles, and whether those sufficed. Where the cycles are left open,
-    a steady display gets those that `validate` would take."""
-    specification, plan = cell.specification, cell.plan
-    assert cell.sampler is not None
-    if cell.condition.is_random:
-        pilot = partial(sampled_tally, cell, item, go_on=go_on, is_pilot=True)
+    """A network's trials, their cycles, and whether those sufficed. Where the cycles are left
+    open, a steady display gets those that `validate` would take."""
+    specification, plan = task.specification, task.plan
+    assert task.sampler is not None
+    if task.condition.is_random:
+        pilot = partial(sampled_tally, task, item, is_pilot=True)
         cycles = cycles or _cycles_by_pilots(plan, exact, pilot)
-        trials = sampled_tally(cell, item, cycles, go_on)
+        trials = sampled_tally(task, item, cycles)
         is_layered = layers_of(specification) is not None
         return trials, cycles, settled(exact, trials, plan.tolerance, words_suffice=is_layered)
 
@@ -202,10 +212,7 @@ def _until_settled(
         settling = law() if asks_law and item.stimulus.is_steady else None
         return settling.kl(count) if settling and settling.reaches(count) else None
 
-    trials, is_layered = (
-        sampled_tally(cell, item, count, go_on),
-        isinstance(posterior.law, JointLaw),
-    )
+    trials, is_layered = sampled_tally(task, item, count), isinstance(posterior.law, JointLaw)
     return trials, count, settled(exact, trials, plan.tolerance, exact_kl, words_suffice=is_layered)
 
 

@@ -1,15 +1,13 @@
-"""Running a design: its cells go to workers and to the checkpoint, and end in one table."""
+"""Running a design: its tasks go to workers and to the checkpoint, and end in one table."""
 
 from collections.abc import Callable
 from pathlib import Path
 
-from miasuite.studies.sweep.basis import Basis, Present
-from miasuite.studies.sweep.checkpoint import CellKey, Checkpoint, Finished
-from miasuite.studies.sweep.cluster import cluster_workers
+from miasuite.studies.sweep.basis import Basis, CurrentBasis
+from miasuite.studies.sweep.checkpoint import Checkpoint, Finished, TaskKey
 from miasuite.studies.sweep.design import SweepDesign
-from miasuite.studies.sweep.results import Grouping, note_unsettled, tidy_table
-from miasuite.studies.sweep.saved import Experiment
-from miasuite.studies.sweep.workers import as_finished, local_workers
+from miasuite.studies.sweep.results import Experiment, Grouping, note_unsettled, tidy_table
+from miasuite.studies.sweep.workers import as_finished, cluster_workers, local_workers
 from miasuite.support.errors import InputError
 from miasuite.support.files import note_input
 from miasuite.support.limits import available_cores
@@ -21,30 +19,30 @@ def run_design(
     design: SweepDesign, checkpoint: Checkpoint | None, scheduler: str | None
 ) -> Finished:
     """Every row of results: from the checkpoint where it has them, and into it as they arrive."""
-    present = Present()
+    current = CurrentBasis()
 
-    def difference(block: CellKey, basis: Basis | None) -> str | None:
-        return present.difference(design.cell(block, 1), basis) if design.has_users_code else None
+    def difference(key: TaskKey, basis: Basis | None) -> str | None:
+        return current.difference(design.task(key, 1), basis) if design.has_users_code else None
 
     finished = checkpoint.open(difference) if checkpoint else {}
     if finished:
         total = len(design.items.items) * len(design.sweep.conditions)
         notice(f"Resuming: {len(finished):,} of {total:,} rows were already finished")
-    blocks = list(design.blocks(finished))
-    if not blocks:
+    keys = list(design.unfinished(finished))
+    if not keys:
         return finished
     cores = design.plan.threads or available_cores()
-    # Cores that no cell needs go to the engine.
-    threads = 1 if scheduler else max(1, cores // len(blocks))
-    work = sum(map(design.work, blocks))
-    local = local_workers(cores, present if checkpoint else None)
+    # Cores that no task needs go to the engine.
+    threads = 1 if scheduler else max(1, cores // len(keys))
+    work = sum(map(design.work, keys))
+    local = local_workers(cores, current if checkpoint else None)
     with cluster_workers(scheduler) if scheduler else local as workers:
         if checkpoint:
             checkpoint.start()
-        cells = ((block, design.cell(block, threads)) for block in blocks)
-        with progress(f"{len(blocks):,} cells", work) as advance:
-            for block, (rows, basis) in as_finished(workers, cells):
-                if scheduler and (cause := difference(block, basis)):
+        tasks = ((key, design.task(key, threads)) for key in keys)
+        with progress(f"{len(keys):,} tasks", work) as advance:
+            for key, (rows, basis) in as_finished(workers, tasks):
+                if scheduler and (cause := difference(key, basis)):
                     raise InputError(
                         f"a worker's results may not be this machine's: {cause}. Leave out "
                         "--scheduler; or give the workers the same files and environment, and let "
@@ -53,10 +51,10 @@ def run_design(
                 for path in basis["files"] if basis else ():
                     note_input(path)
                 if checkpoint:
-                    checkpoint.save(block, rows, basis)
-                index, numbers = block
+                    checkpoint.save(key, rows, basis)
+                index, numbers = key
                 finished |= {(index, n): row for n, row in zip(numbers, rows, strict=True)}
-                advance(design.work(block))
+                advance(design.work(key))
     return finished
 
 
@@ -67,7 +65,7 @@ def run_experiment(
     scheduler: str | None,
     write: Callable[[Experiment, Path], None],
 ) -> Experiment:
-    """Finished cells wait in a checkpoint beside `out` until `write` has saved the whole."""
+    """Run a design. Finished tasks wait in a checkpoint beside `out` until `write` saves all."""
     record = design.provenance("checkpoint")
     if out is None:
         return _gathered(design, grouping, run_design(design, None, scheduler))
@@ -77,7 +75,7 @@ def run_experiment(
             experiment = _gathered(design, grouping, run_design(design, checkpoint, scheduler))
         except KeyboardInterrupt:
             if checkpoint.folder.exists():
-                notice(f"Finished cells are in {checkpoint.folder}; the same command resumes")
+                notice(f"Finished tasks are in {checkpoint.folder}; the same command resumes")
             raise
         write(experiment, out)
         checkpoint.remove()
@@ -90,4 +88,4 @@ def _gathered(design: SweepDesign, grouping: Grouping, finished: Finished) -> Ex
     record = design.provenance("run")
     if viewing := design.viewing():
         record["settings"]["features"] = viewing
-    return Experiment.of(tidy, list(grouping.by), grouping.paired_by, record)
+    return Experiment(tidy, list(grouping.by), record, grouping.paired_by)

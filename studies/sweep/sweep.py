@@ -43,11 +43,13 @@ class Condition:
     Only an item can bring a `context`, turn the `lexicon` off, or give more than one rate.
     """
 
-    prior: str
-    parameters: Mapping[str, Any]
-    hide: Rates
-    flip: Rates
-    cycles: int | str
+    prior: str = ""
+    parameters: Mapping[str, Any] = field(
+        default_factory=lambda: {each.name: each.default for each in PARAMETERS}
+    )
+    hide: Rates = 0.0
+    flip: Rates = 0.0
+    cycles: int | str = "auto"
     network: str = ""
     context: Context | None = None
     lexicon: bool = True
@@ -61,19 +63,8 @@ class Condition:
         if self.cycles != "auto":
             whole_number("--cycles, unless it is auto,", self.cycles, 1, MAX_CYCLES)
 
-    @classmethod
-    def of(cls, network: str, prior: str, *others: Any) -> "Condition":
-        """From a network and a value for each of `FACTORS`."""
-        *numbers, hide, flip, cycles = others
-        parameters = dict(zip(FACTORS[1:-3], numbers, strict=True))
-        return cls(prior, parameters, hide, flip, cycles, network)
-
-    @classmethod
-    def standard(cls) -> "Condition":
-        return cls.of("", "", *(each.default for each in PARAMETERS), 0.0, 0.0, "auto")
-
     def with_settings(self, settings: Mapping[str, Any]) -> "Condition":
-        """With an item's own settings in the place of these."""
+        """The condition with these settings in the place of its own."""
         if not settings:
             return self
         others = dict(settings)
@@ -97,6 +88,7 @@ class Condition:
 
 
 FACTORS = ("prior", *(each.name for each in PARAMETERS), "hide", "flip", "cycles")
+SETTINGS = (*FACTORS, "context", "lexicon")
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,8 +111,8 @@ class Sweep:
         samplers: Mapping[str, Sampler] = {},
         keywords: Keywords = None,
     ) -> "Sweep":
-        """`given` has a value, a list, or the text of a list or a range, for each of `FACTORS`, and
-        `keywords` for any of the model's."""
+        """The sweep of what is `given` for each of `FACTORS`, and of `keywords` of the model: a
+        value, a list, or the text of a list or a range."""
         priors = _priors(given["prior"])
         levels: dict[str, list[Any]] = {"prior": list(priors)}
         levels |= {factor: _levels(factor, given[factor]) for factor in FACTORS[1:]}
@@ -135,14 +127,39 @@ class Sweep:
                 f"the sweep has {count:,} conditions, and the limit is {MAX_CONDITIONS:,}"
             )
         conditions = (
-            replace(Condition.of(*each), keywords=dict(zip(own, values, strict=True)))
-            for each, values in product(product(*grid), product(*own.values()))
+            Condition(network=network, keywords=dict(zip(own, values, strict=True))).with_settings(
+                dict(zip(FACTORS, each, strict=True))
+            )
+            for (network, *each), values in product(product(*grid), product(*own.values()))
         )
         return cls(priors, levels, tuple(conditions), samplers, own)
 
 
+def named_columns(given: Mapping[str, str] | str | Iterable[str]) -> dict[str, str]:
+    """The column for each setting, from a mapping or from texts like `hide=exposure` or `hide`."""
+    if isinstance(given, Mapping):
+        pairs = [(str(setting), str(column)) for setting, column in given.items()]
+    else:
+        parts = (
+            str(each).partition("=") for each in ([given] if isinstance(given, str) else given)
+        )
+        pairs = [(setting, column if mark else setting) for setting, mark, column in parts]
+    columns = {}
+    for written, column in pairs:
+        setting = written.strip().lower().replace("-", "_")
+        if setting not in SETTINGS or not column.strip():
+            raise InputError(
+                f"--by-item takes SETTING=COLUMN, as in hide=exposure, not {written}={column}; "
+                f"the settings are {', '.join(SETTINGS)}"
+            )
+        if setting in columns:
+            raise InputError(f"--by-item names two columns for {setting}; give it one")
+        columns[setting] = column.strip()
+    return {setting: columns[setting] for setting in SETTINGS if setting in columns}
+
+
 def refuse_options(sweep: Sweep, by_item: Collection[str], exact_only: bool) -> None:
-    """`by_item` holds the settings that the items bring."""
+    """Refuse options that clash. `by_item` holds the settings that the items bring."""
     if exact_only and sweep.samplers:
         raise InputError("--exact-only runs no network, so leave out --sampler and --method")
     if exact_only and len(sweep.levels["cycles"]) > 1:
@@ -156,7 +173,7 @@ def refuse_options(sweep: Sweep, by_item: Collection[str], exact_only: bool) -> 
 
 
 def samplers_of(samplers: Any, methods: Any) -> dict[str, Sampler]:
-    """By name, in the order given. Each argument is None, one, several, or a list as text."""
+    """Samplers by name, in order. Each argument is None, one, several, or a list as text."""
     found: dict[str, Sampler] = {}
     for sampler in map(sampler_of, [*_listed(samplers), *map(_method, _listed(methods))]):
         if isinstance(sampler, OwnNetwork) and sampler.weights:
@@ -188,7 +205,7 @@ def _method(given: Any) -> str:
 
 
 def _keyword_levels(given: Keywords) -> dict[str, list[Any]]:
-    """From Python, a list is swept. In text, so are numbers such as 1,2,5 or 0:1:0.25, and words."""
+    """Each keyword's values: from a list, or from text such as 1,2,5 or 0:1:0.25 or a,b."""
     levels: dict[str, list[Any]] = {}
     if isinstance(given, Mapping):
         levels = {str(name): _each(values) for name, values in given.items()}

@@ -8,11 +8,12 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from miasuite.support.errors import InputError
-from miasuite.support.tables.limits import MAX_FILE_BYTES
 
+MAX_FILE_BYTES = 400_000_000
 _ZIP = b"PK\x03\x04"
 _COMPRESSED: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -55,6 +56,22 @@ _MARKUP = {
     r"\{\\rtf": "rich text (RTF)",
     r"version https://git-lfs": "a Git LFS pointer",
 }
+
+
+def file_content(path: Path) -> bytes:
+    """The bytes of a file, if it is within the limit."""
+    try:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            # A pipe has no size, so the read itself is bounded too.
+            data = b"" if size > MAX_FILE_BYTES else file.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if max(size, len(data)) > MAX_FILE_BYTES:
+        raise InputError(f"{path.name} is over the limit of {MAX_FILE_BYTES:,} bytes; split it")
+    return data
 
 
 def unpacked(name: str, data: bytes) -> bytes:

@@ -9,8 +9,12 @@ import pandas as pd
 
 from miasuite.support.errors import InputError
 from miasuite.support.output import unescaped
-from miasuite.support.tables.limits import HEAD_ROWS, MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 60_000_000
+# The separator and the header are looked for in this many rows.
+HEAD_ROWS = 200
 # Control and zero-width characters that exports and web pages leave round a value.
 _INVISIBLE = "\0\x1a\ufeff\u200b\u200e\u200f"
 
@@ -26,7 +30,7 @@ class Merge(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`cells` holds the rows that are not empty, indexed by their number in the source.
+    """The `cells` of a source's rows that are not empty, indexed by their number in it.
 
     `separator` is None for a workbook or a DataFrame, whose numbers have a decimal point. `widths`
     gives the number of fields in each of a text file's first rows. `details` is shown to the user.

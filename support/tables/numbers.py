@@ -17,12 +17,12 @@ _WITH_DECIMAL = {
 
 
 def is_number(text: str) -> bool:
-    return _NUMBER.fullmatch(_plain(text)) is not None
+    return _NUMBER.fullmatch(_normalised(text)) is not None
 
 
 def parse_number(text: str, decimal: str) -> float:
     """The value of `text` under this decimal mark, or NaN if it has none that is finite."""
-    text = _plain(text)
+    text = _normalised(text)
     if not _NUMBER.fullmatch(text) or not _WITH_DECIMAL[decimal].fullmatch(text):
         return math.nan
     value = float(re.sub("[,' ]" if decimal == "." else "[.' ]", "", text).replace(",", "."))
@@ -39,11 +39,11 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
 
 
 def reads_both_ways(text: str) -> bool:
-    """As 1,234 and 1.234 do."""
-    return _EITHER.fullmatch(_plain(text)) is not None
+    """Whether the mark could be decimal or set off thousands, as in 1,234 and 1.234."""
+    return _EITHER.fullmatch(_normalised(text)) is not None
 
 
-def _plain(text: str) -> str:
+def _normalised(text: str) -> str:
     if text.isascii():
         return text
     return unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")

@@ -14,11 +14,14 @@ from miasuite.support.arrays import Floats
 from miasuite.support.errors import InputError
 from miasuite.support.files import note_input
 from miasuite.support.progress import notice
-from miasuite.support.tables.formats import is_workbook, unpacked
-from miasuite.support.tables.grid import Grid, cell_text, check_size, clean
-from miasuite.support.tables.header import find_start
-from miasuite.support.tables.layout import fill_merged, second_block, without_repeated_header
-from miasuite.support.tables.limits import HEAD_ROWS, file_content
+from miasuite.support.tables.formats import file_content, is_workbook, unpacked
+from miasuite.support.tables.grid import HEAD_ROWS, Grid, cell_text, check_size, clean
+from miasuite.support.tables.layout import (
+    fill_merged,
+    find_start,
+    second_block,
+    without_repeated_header,
+)
 from miasuite.support.tables.numbers import decimal_mark, parse_number, reads_both_ways
 from miasuite.support.tables.text import read_text
 
@@ -28,8 +31,9 @@ _MANY_MARKED = 10
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`frame` holds stripped text, with "" for an empty cell, indexed by row number in the file.
+    """A user's table, as it was read.
 
+    `frame` holds stripped text, with "" for an empty cell, indexed by row number in the file.
     A column with no name is called `column 1`, `column 2` and so on. `details` says what was
     detected. `separator` is None for a workbook or a DataFrame. `places` gives each column's
     number as a spreadsheet counts, and `merged` its rows that took their value from above.
@@ -93,28 +97,30 @@ class Table:
 
     def _likely_decimal(self, column: str, texts: list[str], whole: bool | None) -> str:
         """The decimal mark of a column in which every number with a mark is like 1,234."""
-        doubtful = [text for text in texts if reads_both_ways(text)]
-        if not doubtful:
+        ambiguous = [text for text in texts if reads_both_ways(text)]
+        if not ambiguous:
             return "."
-        mark, other = (",", ".") if "," in doubtful[0] else (".", ",")
+        mark, other = (",", ".") if "," in ambiguous[0] else (".", ",")
         bare = [text for text in texts if text.isdigit() and text != "0"]
-        is_plain = mark == "." and self.separator in (",", None)
-        if whole is False or (is_plain and not (whole and bare)):
+        is_usual_point = mark == "." and self.separator in (",", None)
+        if whole is False or (is_usual_point and not (whole and bare)):
             return mark
-        if not is_plain and (shown := decimal_mark(self.frame.head(HEAD_ROWS).to_numpy().ravel())):
+        if not is_usual_point and (
+            shown := decimal_mark(self.frame.head(HEAD_ROWS).to_numpy().ravel())
+        ):
             return shown
         is_grouped = whole or self.separator == ","
         if bare:  # the reading then changes the numbers' ratios, and not just their unit
-            is_grouped = is_grouped or len(doubtful) >= _MANY_MARKED
-            if is_plain or not is_grouped or max(map(len, bare)) > 4:
-                raise self._two_ways(column, doubtful[0], mark, whole)
+            is_grouped = is_grouped or len(ambiguous) >= _MANY_MARKED
+            if is_usual_point or not is_grouped or max(map(len, bare)) > 4:
+                raise self._two_ways(column, ambiguous[0], mark, whole)
         elif not is_grouped and mark == "," and self.separator != ";":
-            if all(text.index(mark) == 1 for text in doubtful):  # as Zipf values would be
-                raise self._two_ways(column, doubtful[0], mark, whole)
+            if all(text.index(mark) == 1 for text in ambiguous):  # as Zipf values would be
+                raise self._two_ways(column, ambiguous[0], mark, whole)
             is_grouped = True
         decimal = other if is_grouped else mark
-        value = parse_number(doubtful[0], decimal)
-        notice(f"{self.name}: under {column!r}, {doubtful[0]} is read as {value:g}")
+        value = parse_number(ambiguous[0], decimal)
+        notice(f"{self.name}: under {column!r}, {ambiguous[0]} is read as {value:g}")
         return decimal
 
     def _two_ways(self, column: str, text: str, mark: str, whole: bool | None) -> InputError:

@@ -18,8 +18,7 @@ from miasuite.support.errors import InputError
 from miasuite.support.files import text_options
 from miasuite.support.progress import notice
 from miasuite.support.tables.formats import refuse_markup
-from miasuite.support.tables.grid import Grid, cell_text, check_size, clean
-from miasuite.support.tables.limits import HEAD_ROWS
+from miasuite.support.tables.grid import HEAD_ROWS, Grid, cell_text, check_size, clean
 from miasuite.support.tables.numbers import is_number
 
 # In order of preference: a comma or a space is the likeliest to stand inside a cell.
@@ -156,7 +155,7 @@ def _separator(name: str, lines: list[str], expected: Collection[str], given: st
 
 
 def _commas_are_in_numbers(lines: list[str]) -> bool:
-    """As in `the 1,234`, where spaces separate the cells."""
+    """Whether most commas are like that in `the 1,234`, where spaces separate the cells."""
     with_commas = [line for line in lines if "," in line]
     in_numbers = [
         line
@@ -202,7 +201,7 @@ def _swallows_rows(cells: list[str], separator: str, width: int) -> bool:
 
 
 def _cells(records: Iterator[list[str]]) -> Any:
-    """In parts, since a list of ten million rows would fill the memory."""
+    """The records as clean cells. They go in parts, as ten million would fill the memory."""
     parts = iter(lambda: list(islice(records, _PART)), [])
     return pd.concat(
         clean(pd.DataFrame(rows, dtype=object), 1 + i * _PART) for i, rows in enumerate(parts)

@@ -14,14 +14,16 @@ from openpyxl.utils import range_boundaries
 
 from miasuite.support.errors import InputError
 from miasuite.support.progress import notice
-from miasuite.support.tables.grid import Grid, Merge, cell_text, check_size, clean
-from miasuite.support.tables.limits import HEAD_ROWS, MAX_WORKBOOK_BYTES
+from miasuite.support.tables.grid import HEAD_ROWS, Grid, Merge, cell_text, check_size, clean
+
+# A workbook is a zip archive of XML, and takes far longer to read than text of the same size.
+MAX_WORKBOOK_BYTES = 200_000_000
 
 
 def read_workbook(
     name: str, data: bytes, sheet: str | None, expected: Collection[str], option: str | None
 ) -> Grid:
-    """`option` is the one that gives `sheet`, if any does."""
+    """The cells of `sheet`, or of the only one with a table. `option` is the flag for `sheet`."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # about styles, which are not read
@@ -106,17 +108,17 @@ def _named(name: str, sheets: list[Any], wanted: str) -> Any:
 
 
 def _only_table(name: str, sheets: list[Any], expected: Collection[str], option: str | None) -> Any:
-    promises = [_promise(each, expected) for each in sheets]
-    best = [each for each, own in zip(sheets, promises, strict=True) if own == max(promises)]
-    if len(best) > 1 and max(promises)[0]:
+    ranks = [_rank(each, expected) for each in sheets]
+    best = [each for each, own in zip(sheets, ranks, strict=True) if own == max(ranks)]
+    if len(best) > 1 and max(ranks)[0]:
         way = f"choose one with {option}" if option else "save the right one as a file of its own"
         titles = ", ".join(each.title for each in best)
         raise InputError(f"{name} has several sheets that could be meant ({titles}); {way}")
     return best[0]
 
 
-def _promise(sheet: Any, expected: Collection[str]) -> tuple[bool, bool, bool]:
-    """A sheet with a known header goes before a cover sheet, and that before an empty one."""
+def _rank(sheet: Any, expected: Collection[str]) -> tuple[bool, bool, bool]:
+    """A key that puts a sheet with a known header above a cover, and that above an empty one."""
     rows = sheet.iter_rows(max_row=HEAD_ROWS, values_only=True)
     cells = {cell_text(cell).lower() for row in rows for cell in row if cell is not None}
     return bool(cells), sheet.sheet_state == "visible", not cells.isdisjoint(expected)

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(
 )
 START = """
 import os, signal, sys, time
-from miasuite.support.assistant import hand_over, assistant
+from miasuite.support.processes import hand_over, assistant
 def loaded():
     return os.getpid(), "colorsys" in sys.modules
 sys.modules.pop("colorsys", None)

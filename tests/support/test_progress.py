@@ -3,8 +3,7 @@
 import pytest
 
 from miasuite.support import progress as module
-from miasuite.support.forecast import span
-from miasuite.support.progress import progress, quiet, steps
+from miasuite.support.progress import progress, quiet, span, steps
 
 
 @pytest.fixture

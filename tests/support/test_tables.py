@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from miasuite import InputError
 from miasuite.support.tables import grid, text, workbook
-from miasuite.support.tables.limits import MAX_FILE_BYTES
+from miasuite.support.tables.formats import MAX_FILE_BYTES
 from miasuite.support.tables.table import read_table
 
 EXPECTED = ("word", "count", "display", "letters")

@@ -12,7 +12,7 @@ import pytest
 
 import miasuite
 from miasuite import InputError
-from miasuite.support.fingerprint import fingerprint
+from miasuite.studies.sweep.basis import fingerprint
 from miasuite.support.reads import Reads
 
 COIN = """

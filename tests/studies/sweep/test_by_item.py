@@ -12,7 +12,7 @@ from miasuite import InputError
 from miasuite.comparison.settling.course import target_of
 from miasuite.models.stimulus import Stimulus
 from miasuite.studies.sweep.checkpoint import Checkpoint
-from miasuite.studies.sweep.saved import load_run
+from miasuite.studies.sweep.results import load_run
 
 SMALL = {"lexicon": "figure8-unequal"}
 MASKED = "FO_ 2 [FH]O[WX] 1 HE_ 1"

@@ -1,4 +1,4 @@
-"""One run at a time on an output, and no cell taken on trust."""
+"""One run at a time on an output, and no task taken on trust."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from miasuite.studies.sweep.checkpoint import Checkpoint
 FIXTURES = ROOT / "tests" / "fixtures"
 ITEMS = "display,position,target,foil\nFOX,1,F,H\n[FH][EO][WX],3,W,X\nFOX,2,O,E\n"
 OPTIONS = {"lexicon": "figure8-unequal", "trials": 2000, "cycles": "3,auto"}
-CELL = Path("out.csv.checkpoint/cell-1-1.json")
+TASK = Path("out.csv.checkpoint/cell-1-1.json")
 
 
 @pytest.fixture(autouse=True)
@@ -52,10 +52,10 @@ def test_a_second_run_on_one_output_is_refused_by_any_path(monkeypatch):
     assert not run(seed=1).equals(run())
 
 
-def test_a_cell_of_another_run_is_run_again(monkeypatch, caplog):
+def test_a_task_of_another_run_is_run_again(monkeypatch, caplog):
     right = leave_checkpoint(monkeypatch)
     leave_checkpoint(monkeypatch, "other.csv", seed=1)
-    shutil.copy(f"other.csv.checkpoint/{CELL.name}", CELL)
+    shutil.copy(f"other.csv.checkpoint/{TASK.name}", TASK)
     assert run().equals(right)
     assert "cell-1-1.json is damaged or from another run" in caplog.text
     assert "3 of 6 rows were already finished" in caplog.text
@@ -64,33 +64,33 @@ def test_a_cell_of_another_run_is_run_again(monkeypatch, caplog):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda cell: cell["rows"][0].update(network_accuracy=0.25),
-        lambda cell: cell["items"].reverse(),
-        lambda cell: cell.update(condition=2),
-        lambda cell: (cell.pop("seal"), cell["rows"].reverse()),
+        lambda task: task["rows"][0].update(network_accuracy=0.25),
+        lambda task: task["items"].reverse(),
+        lambda task: task.update(condition=2),
+        lambda task: (task.pop("seal"), task["rows"].reverse()),
     ],
 )
-def test_a_damaged_cell_that_is_still_json_is_run_again(monkeypatch, damage):
+def test_a_damaged_task_that_is_still_json_is_run_again(monkeypatch, damage):
     right = leave_checkpoint(monkeypatch)
-    cell = json.loads(CELL.read_text())
-    damage(cell)
-    CELL.write_text(json.dumps(cell))
+    task = json.loads(TASK.read_text())
+    damage(task)
+    TASK.write_text(json.dumps(task))
     assert run().equals(right)
 
 
 @pytest.mark.parametrize("row", [{}, {"network_accuracy": 7}, {"exact_target": "x"}])
-def test_a_cell_from_before_seals_must_at_least_be_plausible(caplog, row):
-    shutil.copytree(FIXTURES / "format-1" / "interrupted.csv.checkpoint", CELL.parent)
-    cell = json.loads(CELL.read_text())
-    cell["rows"][0] = row and cell["rows"][0] | row
-    CELL.write_text(json.dumps(cell))
+def test_a_task_from_before_seals_must_at_least_be_plausible(caplog, row):
+    shutil.copytree(FIXTURES / "format-1" / "interrupted.csv.checkpoint", TASK.parent)
+    task = json.loads(TASK.read_text())
+    task["rows"][0] = row and task["rows"][0] | row
+    TASK.write_text(json.dumps(task))
     assert run().equals(run(None))
-    assert "did not tie cells to their settings" in caplog.text
+    assert "did not tie tasks to their settings" in caplog.text
     assert "is damaged" in caplog.text
 
 
 def test_a_saved_checkpoint_with_seals_resumes(caplog):
-    shutil.copytree(FIXTURES / "sealed" / "interrupted.csv.checkpoint", CELL.parent)
+    shutil.copytree(FIXTURES / "sealed" / "interrupted.csv.checkpoint", TASK.parent)
     assert len(run()) == 6
     assert "3 of 6 rows were already finished" in caplog.text
     assert "damaged" not in caplog.text

@@ -11,7 +11,7 @@ from worlds import ROOT
 
 import miasuite
 from miasuite.studies.sweep.effects import contrasts
-from miasuite.studies.sweep.saved import load_run
+from miasuite.studies.sweep.results import load_run
 
 EXAMPLE = ROOT / "examples" / "items.csv"
 COUNTERBALANCED = ROOT / "examples" / "counterbalanced.csv"

@@ -13,7 +13,7 @@ from miasuite.models.stimulus import Stimulus
 from miasuite.network.variants import ia1981
 from miasuite.network.variants.catalogue import SAMPLERS
 from miasuite.network.weights import Network
-from miasuite.studies.sweep.saved import load_run
+from miasuite.studies.sweep.results import load_run
 
 SMALL = {"lexicon": "figure8-unequal"}
 ITEMS = pd.DataFrame({"display": ["FO[WX]", "_E_"], "position": 3, "target": "X", "foil": "W"})

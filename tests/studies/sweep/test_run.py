@@ -16,10 +16,11 @@ import miasuite
 from miasuite import InputError
 from miasuite.comparison.settling.law import exact_settling
 from miasuite.models.exact.word_posterior import posterior_of
+from miasuite.studies.design import item_file
 from miasuite.studies.design.world import World
-from miasuite.studies.sweep import items, running
-from miasuite.studies.sweep.agreement import Agreement
-from miasuite.studies.sweep.saved import load_run
+from miasuite.studies.sweep import running
+from miasuite.studies.sweep.results import load_run
+from miasuite.studies.sweep.tally import Agreement
 
 EXAMPLE = ROOT / "examples" / "items.csv"
 HARD = "[FH][EO]A[RT]"
@@ -210,7 +211,7 @@ def test_bad_options_are_refused(refusal, options, message):
 
 def test_too_many_items_or_rows_are_refused():
     with pytest.raises(InputError, match="limit is 200,000"):
-        miasuite.run(["WORK"] * (items.MAX_ITEMS + 1))
+        miasuite.run(["WORK"] * (item_file.MAX_ITEMS + 1))
     with pytest.raises(InputError, match="1,001,000 rows"):
         miasuite.run(["WORK"] * 1001, cycles="1:1000")
 

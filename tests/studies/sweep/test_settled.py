@@ -5,8 +5,7 @@ import pytest
 from worlds import ROOT
 
 import miasuite
-from miasuite.studies.sweep.agreement import Agreement, settled
-from miasuite.studies.sweep.tally import Tally
+from miasuite.studies.sweep.tally import Agreement, Tally, settled
 
 
 def tally(sums, trials):
@@ -31,7 +30,7 @@ def test_the_exact_law_decides_on_either_side_of_the_tolerance():
 
 
 def test_right_words_are_not_enough_where_letters_depend_on_each_other(monkeypatch):
-    monkeypatch.setattr("miasuite.studies.sweep.mia_side._LAW_STRINGS", 0)
+    monkeypatch.setattr("miasuite.studies.sweep.rows._LAW_STRINGS", 0)
     options = {"lexicon": "figure8", "cycles": 20, "trials": 10_000, "tolerance": 0.01}
     answers = [
         miasuite.run(["FEW"], model=f"{ROOT}/examples/models/{name}.py:model", **options)

@@ -18,9 +18,9 @@ from worlds import ROOT
 import miasuite
 from miasuite import InputError
 from miasuite.cli import main
-from miasuite.studies.sweep import cluster, workers
+from miasuite.studies.sweep import basis, workers
 from miasuite.studies.sweep.checkpoint import Checkpoint
-from miasuite.studies.sweep.saved import load_run
+from miasuite.studies.sweep.results import load_run
 from miasuite.studies.sweep.sweep import FACTORS, Sweep
 
 FIXTURES = ROOT / "tests" / "fixtures" / "format-1"
@@ -28,7 +28,7 @@ ITEMS = "display,position,target,foil\nFOX,1,F,H\n[FH][EO][WX],3,W,X\nFOX,2,O,E\
 RUN = ["run", "items.csv", "--lexicon", "figure8-unequal", "--trials", "2000"]
 SWEEP = [*RUN, "--prior", "frequency,uniform", "--temperature", "1:2:0.5", "--hide", "0,0.4"]
 SWEEP += ["--cycles", "3,auto", "--max-cycles", "16", "--trials", "300"]
-CELLS = 24
+TASKS = 24
 FROM_ENVIRONMENT = "specification, __import__('os').environ.get('ONLY_HERE', display)"
 # The workers run in another folder, where there is no such file.
 OWN_CODE = """
@@ -109,7 +109,7 @@ def _items(cli):
     Path("items.csv").write_text(ITEMS)
 
 
-def saved_cells():
+def saved_tasks():
     return {path.name: path.read_bytes() for path in Path().glob("out.csv.checkpoint/cell-*")}
 
 
@@ -121,7 +121,7 @@ def wait_for(condition):
 
 
 def after_saves(monkeypatch, count, action):
-    """Call `action` once, as soon as that many cells are on disk."""
+    """Call `action` once, as soon as that many tasks are on disk."""
     save, calls = Checkpoint.save, []
 
     def counted(*arguments):
@@ -136,7 +136,7 @@ def after_saves(monkeypatch, count, action):
 def test_two_threads_give_the_same_table(cli, on_one_thread):
     assert cli(*SWEEP, "--out", "out.csv", "--threads", 2).status == 0
     assert Path("out.csv").read_bytes() == on_one_thread
-    assert len(pd.read_csv("out.csv")) == 3 * CELLS
+    assert len(pd.read_csv("out.csv")) == 3 * TASKS
 
 
 def test_a_killed_command_resumes_and_refuses_other_settings(
@@ -145,11 +145,11 @@ def test_a_killed_command_resumes_and_refuses_other_settings(
     command = [sys.executable, "-m", "miasuite", *SWEEP, "--out", "out.csv", "--threads", "1"]
     with subprocess.Popen(command) as process:
         try:
-            wait_for(lambda: len(saved_cells()) >= 3 or process.poll() is not None)
+            wait_for(lambda: len(saved_tasks()) >= 3 or process.poll() is not None)
         finally:
             process.kill()
-    before = saved_cells()
-    assert 3 <= len(before) < CELLS
+    before = saved_tasks()
+    assert 3 <= len(before) < TASKS
     assert not Path("out.csv").exists()
 
     for change, cause in (
@@ -160,13 +160,13 @@ def test_a_killed_command_resumes_and_refuses_other_settings(
         assert cause in refusal(*SWEEP, "--out", "out.csv", *change)
     Path("other.csv").write_text(ITEMS.replace("O,E", "O,A"))
     assert "items differ" in refusal("run", "other.csv", *SWEEP[2:], "--out", "out.csv")
-    assert saved_cells() == before
+    assert saved_tasks() == before
 
     Path("out.csv.checkpoint", min(before)).write_text('{"condition": 1, "it')
-    ran, run_cell = [], workers.run_cell
-    monkeypatch.setattr(workers, "run_cell", lambda *given: ran.append(1) or run_cell(*given))
+    ran, run_task = [], basis.run_task
+    monkeypatch.setattr(basis, "run_task", lambda *given: ran.append(1) or run_task(*given))
     assert cli(*SWEEP, "--out", "out.csv").status == 0
-    assert len(ran) == CELLS - len(before) + 1
+    assert len(ran) == TASKS - len(before) + 1
     assert Path("out.csv").read_bytes() == on_one_thread
     assert not Path("out.csv.checkpoint").exists()
 
@@ -192,7 +192,7 @@ def test_a_full_disk_leaves_earlier_results_whole(cli, monkeypatch, full_at):
     assert outcome.err.endswith(f"{full_at}: No space left on device\n")
     assert {path: path.read_bytes() for path in earlier} == earlier
     assert not list(Path().rglob(".*"))
-    assert "cell-1-1.json" in saved_cells()
+    assert "cell-1-1.json" in saved_tasks()
     assert cli(*command).status == 0
     assert pd.read_csv("out.csv")["cycles"].tolist() == [2, 2, 2, 3, 3, 3]
 
@@ -234,7 +234,7 @@ def test_dask_gives_the_same_table_even_when_a_worker_or_the_scheduler_dies(
         assert cli(*command).status == 0
         done = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert min(done.values()) > 0
-    assert sum(done.values()) >= CELLS
+    assert sum(done.values()) >= TASKS
     assert Path("out.csv").read_bytes() == on_one_thread
 
     Path("own.py").write_text(OWN_CODE)
@@ -271,21 +271,21 @@ def test_dask_gives_the_same_table_even_when_a_worker_or_the_scheduler_dies(
     assert Path("out.csv").read_bytes() == on_one_thread
 
     with monkeypatch.context() as patch:
-        patch.setattr(cluster, "_versions", lambda: {"miasuite": "0.0", "numpy": "0.0"})
+        patch.setattr(workers, "_versions", lambda: {"miasuite": "0.0", "numpy": "0.0"})
         assert "give them the same environment" in refusal(*command)
 
     with monkeypatch.context() as patch:
         after_saves(patch, 5, scheduler.kill)
         outcome = cli(*command)
     assert (outcome.status, "lost the Dask scheduler" in outcome.err) == (4, True)
-    assert 5 <= len(saved_cells()) < CELLS
+    assert 5 <= len(saved_tasks()) < TASKS
     assert cli(*SWEEP, "--out", "out.csv").status == 0
     assert Path("out.csv").read_bytes() == on_one_thread
 
 
 @pytest.mark.parametrize("listens", [False, True], ids=["refuses", "never answers"])
 def test_an_unreachable_scheduler_leaves_earlier_results_whole(refusal, monkeypatch, listens):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.5)
     Path("out.csv").write_text("earlier")
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
