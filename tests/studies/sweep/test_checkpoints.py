@@ -96,6 +96,36 @@ def test_a_saved_checkpoint_with_seals_resumes(caplog):
     assert "damaged" not in caplog.text
 
 
+def run_three_samplers(out="out.csv", sampler=("exact", "pymc", "mia")):
+    options = {"lexicon": "figure8-unequal", "trials": 200, "sampler": sampler}
+    return miasuite.run("items.csv", out=out, **options).table
+
+
+@pytest.fixture
+def released_settings():
+    """Those that release 0.1.0 wrote for `run_three_samplers`, with its first two tasks."""
+    shutil.copytree(FIXTURES / "sampler-digests" / "interrupted.csv.checkpoint", TASK.parent)
+    return TASK.with_name("settings.json")
+
+
+def test_a_saved_checkpoint_with_digests_of_built_in_samplers_resumes(released_settings, caplog):
+    digests = json.loads(released_settings.read_text())["settings"]["sampler_digests"]
+    assert set(digests) == {"exact", "pymc"}
+    tasks = [json.loads(path.read_text()) for path in sorted(TASK.parent.glob("cell-*"))]
+    saved = [row["network_accuracy"] for task in tasks for row in task["rows"]]
+    new = run_three_samplers(None, "mia")["network_accuracy"].tolist()
+    assert run_three_samplers()["network_accuracy"].tolist() == saved + new
+    assert "6 of 9 rows were already finished" in caplog.text
+
+
+def test_the_saved_digest_of_a_users_sampler_is_still_compared(released_settings):
+    record = json.loads(released_settings.read_text())
+    record["settings"]["sampler_digests"]["own.py:sampler"] = "0" * 16
+    released_settings.write_text(json.dumps(record))
+    with pytest.raises(InputError, match="the contents of the sampler differ"):
+        run_three_samplers()
+
+
 # Each changes the second item alone, so that no look at the first can tell.
 OWN_CODE = """
 import os
