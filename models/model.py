@@ -13,7 +13,7 @@ from uuid import uuid4
 
 from miasuite.models.backend import reading
 from miasuite.support.errors import InputError, nearest
-from miasuite.support.output import plain
+from miasuite.support.output import jsonable
 from miasuite.support.progress import notice
 from miasuite.support.user_code import Handed, Named, UserCode, text_digest
 
@@ -62,7 +62,7 @@ class Model:
                 raise InputError(f"the model {self.name} has no keyword {name!r} to set; {known}")
             try:
                 json.dumps(
-                    [plain(value), value if isinstance(value, float) else 0], allow_nan=False
+                    [jsonable(value), value if isinstance(value, float) else 0], allow_nan=False
                 )
             except (TypeError, ValueError):
                 raise InputError(
@@ -94,7 +94,7 @@ class Model:
         if self.is_standard:
             return {}
         digest = None if self.is_built else text_digest(self.code)
-        keywords = {"parameters": plain(self.keywords)} if self.keywords else {}
+        keywords = {"parameters": jsonable(self.keywords)} if self.keywords else {}
         return {"model": self.name, "model_digest": digest, **keywords}
 
     def notice(self, text: str) -> None:
@@ -130,7 +130,7 @@ class Model:
 
     @cached_property
     def _identity(self) -> tuple[str, str]:
-        return self.key, json.dumps(plain(self.keywords), sort_keys=True)
+        return self.key, json.dumps(jsonable(self.keywords), sort_keys=True)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self._identity == other._identity

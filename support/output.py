@@ -31,8 +31,8 @@ def provenance(kind: str, seed: int | None, **settings: Any) -> dict[str, Any]:
     return {
         "format": f"miasuite.{kind}",
         "format_version": FORMAT_VERSION,
-        "seed": plain(seed),
-        "settings": plain(settings),
+        "seed": jsonable(seed),
+        "settings": jsonable(settings),
         "versions": {"python": platform.python_version(), **versions},
     }
 
@@ -48,20 +48,20 @@ def check_format(record: Any, name: str) -> None:
         )
 
 
-def plain(value: Any) -> Any:
+def jsonable(value: Any) -> Any:
     """Dataclasses, arrays and paths as JSON's own types. A number that is not finite is None."""
     if is_dataclass(value):
         return {
-            field.name: plain(getattr(value, field.name))
+            field.name: jsonable(getattr(value, field.name))
             for field in fields(value)
             if field.name[0] != "_"
         }
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {str(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [jsonable(item) for item in value]
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -71,13 +71,13 @@ class Headed(Summarised):
     """A result that is a dataclass with a field `provenance`."""
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as plain data, with the keys of the provenance at the head."""
-        content = plain(self)
+        """The fields as JSON's own types, with the keys of the provenance at the head."""
+        content = jsonable(self)
         return {**content.pop("provenance"), **content}
 
 
 def to_json(value: Any) -> str:
-    return json.dumps(plain(value), allow_nan=False, indent=1)
+    return json.dumps(jsonable(value), allow_nan=False, indent=1)
 
 
 def check_writable(*paths: FilePath) -> None:

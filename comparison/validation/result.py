@@ -22,7 +22,7 @@ from miasuite.comparison.validation.suspects import Fault
 from miasuite.models.draws import Draws
 from miasuite.models.exact.tables import Node
 from miasuite.models.exact.word_posterior import WordPosterior
-from miasuite.support.output import plain
+from miasuite.support.output import jsonable
 from miasuite.support.presenting import Plotted
 
 
@@ -85,12 +85,14 @@ class Findings(Plotted):
         return str(self)
 
     def to_dict(self) -> dict[str, Any]:
-        return {**self._provenance, **plain(self)}
+        return {**self._provenance, **jsonable(self)}
 
     def to_frame(self) -> Any:
         """The likeliest values of each pool, sampler beside reference."""
         return pd.DataFrame(
-            {"pool": pool.name, **plain(share)} for pool in self.marginals for share in pool.shares
+            {"pool": pool.name, **jsonable(share)}
+            for pool in self.marginals
+            for share in pool.shares
         )
 
 

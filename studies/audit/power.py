@@ -36,7 +36,7 @@ from miasuite.studies.audit.calibration import (
 from miasuite.studies.audit.faults import faults
 from miasuite.support.arrays import Floats, log
 from miasuite.support.limits import DEFAULT_HIDE
-from miasuite.support.output import Headed, plain
+from miasuite.support.output import Headed, jsonable
 from miasuite.support.progress import progress, steps
 from miasuite.support.seeds import generator
 
@@ -227,7 +227,7 @@ class Power(Headed):
 
     def to_frame(self) -> Any:
         """One row a sampler."""
-        return pd.json_normalize(plain(self.records), sep="_").drop(columns="screening")
+        return pd.json_normalize(jsonable(self.records), sep="_").drop(columns="screening")
 
 
 def power_of(

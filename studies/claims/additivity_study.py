@@ -20,7 +20,7 @@ from miasuite.studies.claims.claim import Chart
 from miasuite.studies.claims.crossing import Crossing
 from miasuite.studies.claims.equivalence import BEYOND, WITHIN, Equivalence
 from miasuite.support.errors import InputError
-from miasuite.support.output import Headed, plain
+from miasuite.support.output import Headed, jsonable
 from miasuite.support.presenting import Plotted
 from miasuite.support.seeds import generator
 
@@ -72,8 +72,8 @@ class Additivity(Headed, Plotted):
             crossing.position + 1,
             crossing.contexts,
             crossing.levels,
-            plain(measured.log_odds),
-            plain(measured.standard_error),
+            jsonable(measured.log_odds),
+            jsonable(measured.standard_error),
             _explanation(measured),
             record,
             measured.equivalence,

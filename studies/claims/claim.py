@@ -1,10 +1,10 @@
-"""A published claim with what was measured, as plain data that a report can lay out."""
+"""A published claim with what was measured, as JSON's own types that a report can lay out."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from miasuite.support.output import plain
+from miasuite.support.output import jsonable
 from miasuite.support.presenting import Plotted
 
 MCCLELLAND, DAWSON = "McClelland (2013)", "Dawson, The Analog Perceptron"
@@ -112,7 +112,7 @@ class Reproduction(Plotted):
 
     def to_dict(self) -> dict[str, Any]:
         claims = [
-            {"name": name, "holds": claim.holds, "verdict": claim.verdict, **plain(claim)}
+            {"name": name, "holds": claim.holds, "verdict": claim.verdict, **jsonable(claim)}
             for name, claim in self.claims.items()
         ]
         for claim in claims:
@@ -124,7 +124,7 @@ class Reproduction(Plotted):
         import pandas as pd
 
         return pd.DataFrame(
-            {"claim": name, **plain(check)}
+            {"claim": name, **jsonable(check)}
             for name, claim in self.claims.items()
             for check in claim.checks
         )

@@ -14,7 +14,7 @@ from miasuite.network.perceptron.unit import activity
 from miasuite.studies.claims.claim import Chart
 from miasuite.studies.claims.small_models import contingency_posterior
 from miasuite.support.arrays import Floats
-from miasuite.support.output import Headed, plain
+from miasuite.support.output import Headed, jsonable
 from miasuite.support.presenting import Plotted
 from miasuite.support.progress import notice
 
@@ -106,7 +106,7 @@ def _weights(table: Contingency, weights: Floats) -> dict[str, Any]:
 
 
 def _patterns(table: Contingency, answers: SideBySide) -> list[dict[str, Any]]:
-    columns = plain(answers)
+    columns = jsonable(answers)
     return [
         {
             "pattern": table.label(pattern),

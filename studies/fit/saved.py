@@ -13,7 +13,7 @@ from miasuite.studies.fit.fit import Fitted
 from miasuite.studies.fit.loo import as_arviz, untie
 from miasuite.studies.fit.problem import Problem
 from miasuite.studies.fit.settings import Sampling
-from miasuite.support.output import plain
+from miasuite.support.output import jsonable
 
 _SET_BY_THE_FIT = ("prior", "prior_digest", "letter_reliability", "feature_reliability")
 # With nothing free there is one point, which is repeated since ArviZ needs chains and draws.
@@ -77,7 +77,7 @@ def fit_data(fitted: Fitted, record: Mapping[str, Any]) -> Any:
         ),
         "observed_data": xr.Dataset(observed, trial),
     }
-    content = {**record, "prior": problem.candidate.name, "fit": plain(fitted.summary)}
+    content = {**record, "prior": problem.candidate.name, "fit": jsonable(fitted.summary)}
     attrs = {"prior": problem.candidate.name, "miasuite": json.dumps(content)}
     groups["posterior"].attrs.update(attrs)
     return as_arviz(groups, attrs)

@@ -19,7 +19,7 @@ from miasuite.studies.priors.conclusion import conclude
 from miasuite.studies.priors.contrasts import Contrast, Outcome, compare_priors
 from miasuite.studies.priors.predictive import Accuracy, Predictive
 from miasuite.support.errors import InputError
-from miasuite.support.output import Headed, plain, provenance
+from miasuite.support.output import Headed, jsonable, provenance
 from miasuite.support.presenting import Plotted
 from miasuite.support.progress import steps
 
@@ -49,7 +49,7 @@ class PriorStudy(Headed, Plotted):
         rows = [dict(vars(outcome)) for outcome in self.results]
         for row in rows:
             del row["explanation"]
-            row.update({f"kl_{name}": value for name, value in plain(row.pop("kl")).items()})
+            row.update({f"kl_{name}": value for name, value in jsonable(row.pop("kl")).items()})
         return pd.DataFrame(rows).astype({"cycles": "Int64", "cycles_needed": "Int64"})
 
 

@@ -16,7 +16,7 @@ from typing import Any
 from miasuite.comparison.samplers import EXACT, PYMC
 from miasuite.studies.sweep.basis import Basis
 from miasuite.support.errors import InputError
-from miasuite.support.output import check_format, plain, to_json, write_files, writing
+from miasuite.support.output import check_format, jsonable, to_json, write_files, writing
 from miasuite.support.progress import notice, progress
 from miasuite.support.saving import check_outputs
 
@@ -71,7 +71,7 @@ class Checkpoint:
 
     def save(self, key: TaskKey, rows: list[dict[str, Any]], basis: Basis | None) -> None:
         condition, items = key
-        task = plain({"condition": condition, "items": items, "rows": rows, "basis": basis})
+        task = jsonable({"condition": condition, "items": items, "rows": rows, "basis": basis})
         text = json.dumps({**task, "seal": self._seal(task)})
         write_files({self.folder / f"cell-{condition}-{items[0]}.json": text.encode()})
 

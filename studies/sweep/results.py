@@ -17,7 +17,7 @@ from miasuite.studies.sweep.effects import Means, contrasts, group_numbers, unit
 from miasuite.studies.sweep.items import SweptItems
 from miasuite.studies.sweep.sweep import FACTORS, NETWORK, Sweep
 from miasuite.support.errors import InputError
-from miasuite.support.output import FilePath, check_format, plain, sidecar, unescaped
+from miasuite.support.output import FilePath, check_format, jsonable, sidecar, unescaped
 from miasuite.support.presenting import Plotted
 from miasuite.support.progress import notice
 from miasuite.support.saving import record_beside
@@ -263,4 +263,4 @@ def _restored(texts: Any, kind: str) -> Any:
 
 
 def _records(frame: Any) -> Any:
-    return plain(frame.astype(object).where(frame.notna(), None).to_dict("records"))
+    return jsonable(frame.astype(object).where(frame.notna(), None).to_dict("records"))
