@@ -14,7 +14,7 @@ from miasuite.support.arrays import Bools, Floats
 from miasuite.support.errors import InputError
 from miasuite.support.progress import notice
 from miasuite.support.tables.numbers import parse_number
-from miasuite.support.tables.table import Table, listing, read_table
+from miasuite.support.tables.table import UserTable, listing, read_table
 
 _OUTCOMES = ("outcome", "reward", "rewarded", "reinforced", "hypothesis", "h")
 _COUNTS = ("count", "counts", "frequency", "freq", "n")
@@ -78,7 +78,7 @@ def _from_counts(
     return Contingency(tuple(cues) or default, counts, outcome or "H", name)
 
 
-def _from_table(table: Table, outcome: str | None, named: Sequence[str]) -> Contingency:
+def _from_table(table: UserTable, outcome: str | None, named: Sequence[str]) -> Contingency:
     chosen = [table.require(cue) for cue in named]
     pair = _outcome_pair(table, outcome, chosen)
     if pair:
@@ -103,7 +103,7 @@ def _from_table(table: Table, outcome: str | None, named: Sequence[str]) -> Cont
     return Contingency(tuple(cues), np.column_stack(summed), label, table.name)
 
 
-def _outcome_pair(table: Table, outcome: str | None, cues: list[str]) -> tuple[str, str] | None:
+def _outcome_pair(table: UserTable, outcome: str | None, cues: list[str]) -> tuple[str, str] | None:
     """Two columns of counts, with the outcome and without: `H` and `~H`, or `yes` and `no`."""
     columns = [column for column in table.frame.columns if column not in cues]
     pairs = [
@@ -119,7 +119,7 @@ def _outcome_pair(table: Table, outcome: str | None, cues: list[str]) -> tuple[s
 
 
 def _outcomes_by_row(
-    table: Table, outcome: str | None, cues: list[str]
+    table: UserTable, outcome: str | None, cues: list[str]
 ) -> tuple[list[str], Floats]:
     """A row is one trial, or as many as its count says. Returns the columns read, and counts."""
     found = [c for c in map(table.find, _OUTCOMES) if c is not None and c not in cues]
@@ -139,7 +139,7 @@ def _outcomes_by_row(
     return [column, weights], counts * _counts(table, weights)[:, None]
 
 
-def _cue_columns(table: Table, used: list[str]) -> list[str]:
+def _cue_columns(table: UserTable, used: list[str]) -> list[str]:
     columns = [column for column in table.frame.columns if column not in used]
     skipped = [c for c in columns if c.lower() in _BOOKKEEPING or _numbers_rows(table, c)]
     if skipped:
@@ -147,29 +147,29 @@ def _cue_columns(table: Table, used: list[str]) -> list[str]:
     return [column for column in columns if column not in skipped]
 
 
-def _numbers_rows(table: Table, column: str) -> bool:
+def _numbers_rows(table: UserTable, column: str) -> bool:
     """Whether this is the index that pandas or R writes beside a table."""
     cells = table.frame[column]
     counting = ([str(row + first) for row in range(len(cells))] for first in (0, 1))
     return len(cells) > 2 and cells.tolist() in counting
 
 
-def _without_totals(table: Table) -> Table:
+def _without_totals(table: UserTable) -> UserTable:
     last = table.frame.iloc[-1]
     if len(table.frame) == 1 or not last.str.lower().isin(_TOTALS).any():
         return table
     notice(f"{table.name}: row {last.name} holds totals, and is left out")
-    return Table(table.name, table.frame.iloc[:-1], table.has_header, {}, table.separator)
+    return UserTable(table.name, table.frame.iloc[:-1], table.has_header, {}, table.separator)
 
 
-def _counts(table: Table, column: str) -> Floats:
+def _counts(table: UserTable, column: str) -> Floats:
     counts = table.numbers(column, whole=True)
     for row in table.frame.index[(counts < 0) | (counts > MAX_COUNT)]:
         raise table.error(row, column, f"is not a count from 0 to {MAX_COUNT:g}")
     return counts
 
 
-def _states(table: Table, column: str, advice: str = "") -> tuple[str, Bools]:
+def _states(table: UserTable, column: str, advice: str = "") -> tuple[str, Bools]:
     """A binary column's name and values. Cells such as `E` and `~E` name an unnamed column."""
     cells, name = table.frame[column], column
     meanings = {text: _truth(text, column) for text in cells.unique()}

@@ -10,7 +10,7 @@ from miasuite.support.errors import InputError
 from miasuite.support.limits import MAX_FEATURES, MAX_LETTERS
 from miasuite.support.progress import notice
 from miasuite.support.tables.numbers import is_number, parse_number
-from miasuite.support.tables.table import Table, listing, read_table
+from miasuite.support.tables.table import UserTable, listing, read_table
 
 _LETTER = ("letter", "letters", "character", "char", "symbol", "glyph")
 _ENDS = ("x1", "y1", "x2", "y2")
@@ -42,7 +42,7 @@ def read_font(source: Any) -> Font:
     return Font(table.name, letters, features, patterns, _segments(geometry, column, features))
 
 
-def _unpacked(table: Table, column: str) -> Table:
+def _unpacked(table: UserTable, column: str) -> UserTable:
     """One column of patterns such as 0110, spread over a column a feature."""
     others = table.frame.drop(columns=column)
     if others.shape[1] != 1 or others.empty or not re.fullmatch("[01]{2,}", others.iat[0, 0]):
@@ -56,7 +56,7 @@ def _unpacked(table: Table, column: str) -> Table:
     return replace(table, frame=table.frame[[column]].join(spread))
 
 
-def _letters(table: Table, column: str) -> tuple[str, ...]:
+def _letters(table: UserTable, column: str) -> tuple[str, ...]:
     letters: dict[str, int] = {}
     for row, text in table.frame[column].items():
         letter = fold_case(text)
@@ -69,7 +69,7 @@ def _letters(table: Table, column: str) -> tuple[str, ...]:
     return tuple(letters)
 
 
-def _feature_columns(table: Table, column: str) -> tuple[str, ...]:
+def _feature_columns(table: UserTable, column: str) -> tuple[str, ...]:
     """The columns of marks. One with text, and no mark or number, holds names or notes."""
     others = [name for name in table.frame if name != column]
     features = [name for name in others if not _is_notes(table.frame[name].tolist())]
@@ -91,14 +91,16 @@ def _mark(text: str) -> bool | None:
     )
 
 
-def _marks(table: Table, feature: str) -> list[bool]:
+def _marks(table: UserTable, feature: str) -> list[bool]:
     marks = table.frame[feature].map(_mark)
     if marks.isna().any():
         raise table.error(marks.isna().idxmax(), feature, "must be 1 (present) or 0 (absent)")
     return list(marks)
 
 
-def _segments(table: Table, column: str, features: tuple[str, ...]) -> tuple[Segment, ...] | None:
+def _segments(
+    table: UserTable, column: str, features: tuple[str, ...]
+) -> tuple[Segment, ...] | None:
     if table.frame.empty:
         known = dict(zip(RUMELHART_SIPLE.features, RUMELHART_SIPLE.segments or (), strict=True))
         names = [feature.lower() for feature in features]

@@ -22,7 +22,7 @@ from miasuite.support.progress import notice
 from miasuite.support.tables.numbers import parse_number
 from miasuite.support.tables.table import (
     MISSING,
-    Table,
+    UserTable,
     listing,
     note_lookalikes,
     read_table,
@@ -308,7 +308,7 @@ def is_no_trial(display: str, response: str) -> bool:
     return {display, response} <= {*MISSING, *NO_RESPONSE}
 
 
-def _with_header(table: Table) -> Table:
+def _with_header(table: UserTable) -> UserTable:
     """A single column with no header is a list of displays, unless it may have one after all."""
     if table.has_header or table.frame.shape[1] > 1:
         return table
@@ -322,7 +322,7 @@ def _with_header(table: Table) -> Table:
     return replace(table, frame=table.frame.set_axis(["display"], axis=1), has_header=True)
 
 
-def _display_column(table: Table, named: str | None) -> str:
+def _display_column(table: UserTable, named: str | None) -> str:
     if named is not None:
         return table.require(named)
     found = list(filter(None, map(table.find, _DISPLAY)))

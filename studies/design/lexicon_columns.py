@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from miasuite.support.errors import InputError
 from miasuite.support.tables.numbers import is_number
-from miasuite.support.tables.table import Table, listing
+from miasuite.support.tables.table import UserTable, listing
 
 # The usual names, and then those that mean the word only when none of the first is there.
 _WORDS = (
@@ -55,7 +55,7 @@ class Choice:
     guessed: bool = False
 
 
-def word_column(table: Table, asked: str | None) -> Choice:
+def word_column(table: UserTable, asked: str | None) -> Choice:
     if asked is not None:
         return Choice(_asked(table, asked, "--word-column"), "by option")
     for names in (_WORDS, _WORDS_ELSE):
@@ -72,7 +72,7 @@ def word_column(table: Table, asked: str | None) -> Choice:
     return Choice(column, "by content", guessed=table.frame.shape[1] > 1)
 
 
-def frequency_column(table: Table, asked: str | None, words: str) -> Choice | None:
+def frequency_column(table: UserTable, asked: str | None, words: str) -> Choice | None:
     """None for a bare word list."""
     if asked is not None:
         column = _asked(table, _split_scale(table, asked)[0], "--frequency-column")
@@ -98,7 +98,7 @@ def frequency_column(table: Table, asked: str | None, words: str) -> Choice | No
     return Choice(_only(table, found, "frequencies", "--frequency-column"), "by content", True)
 
 
-def scale_of(table: Table, column: str, asked: str | None) -> str:
+def scale_of(table: UserTable, column: str, asked: str | None) -> str:
     """One of `SCALES`, `log10(count + 1)`, or `frequency` for a plain one with any decimals."""
     stated = None if asked is None else _split_scale(table, asked)[1]
     if stated:
@@ -120,14 +120,14 @@ def scale_of(table: Table, column: str, asked: str | None) -> str:
     )
 
 
-def _split_scale(table: Table, asked: str) -> tuple[str, str | None]:
+def _split_scale(table: UserTable, asked: str) -> tuple[str, str | None]:
     name, colon, scale = str(asked).rpartition(":")
     if colon and scale.lower() in SCALES and table.find(asked) is None:
         return name, scale.lower()
     return str(asked), None
 
 
-def _asked(table: Table, asked: str, option: str) -> str:
+def _asked(table: UserTable, asked: str, option: str) -> str:
     """A column by its name, by its name without Lexique's number, or by its number from 1."""
     columns, asked = list(table.frame), str(asked)
     alike = [column for column in columns if _key(column) == _key(asked)]
@@ -152,11 +152,11 @@ def _says(column: str, pattern: re.Pattern[str]) -> bool:
     return any(map(pattern.fullmatch, [_key(column), *parts]))
 
 
-def _named(table: Table, names: str) -> list[str]:
+def _named(table: UserTable, names: str) -> list[str]:
     return [column for column in table.frame if _key(column) in names.split()]
 
 
-def _only(table: Table, found: list[str], what: str, option: str) -> str:
+def _only(table: UserTable, found: list[str], what: str, option: str) -> str:
     if len(found) > 1:
         shown = [f"{column} ({table.frame[column].iloc[0]}, ...)" for column in found]
         raise InputError(
@@ -167,7 +167,7 @@ def _only(table: Table, found: list[str], what: str, option: str) -> str:
     return found[0]
 
 
-def _holds(table: Table, column: str) -> str | None:
+def _holds(table: UserTable, column: str) -> str | None:
     cells = table.frame[column]
     sample = cells.iloc[:: max(1, len(cells) // 1000)].tolist()
     known = [cell for cell in sample if cell.lower() not in MISSING]
@@ -176,6 +176,6 @@ def _holds(table: Table, column: str) -> str | None:
     return "text" if 2 * sum(map(bool, sample)) > len(sample) else None
 
 
-def _counts_rows(table: Table, column: str) -> bool:
+def _counts_rows(table: UserTable, column: str) -> bool:
     cells = table.frame[column].head(1000).tolist()
     return any(cells == [str(n) for n in range(first, first + len(cells))] for first in (0, 1))

@@ -10,7 +10,7 @@ from miasuite.studies.design.word_list import Entries, note_uniform
 from miasuite.support.arrays import Floats
 from miasuite.support.errors import InputError
 from miasuite.support.progress import notice
-from miasuite.support.tables.table import Table, listing, read_table
+from miasuite.support.tables.table import UserTable, listing, read_table
 
 # The base of each logarithmic scale, and what is added to the exponent. Zipf 3 is 1 a million.
 _LOGARITHMS = {
@@ -68,7 +68,7 @@ def read_entries(
 
 
 def _note_guesses(
-    table: Table, words: lexicon_columns.Choice, frequencies: lexicon_columns.Choice | None
+    table: UserTable, words: lexicon_columns.Choice, frequencies: lexicon_columns.Choice | None
 ) -> None:
     guesses = [
         f"{choice.column!r} is taken as the {role} (--{role}-column chooses another)"
@@ -79,7 +79,7 @@ def _note_guesses(
         notice(f"{table.name}: {', and '.join(guesses)}")
 
 
-def _counts(table: Table, column: str, scale: str) -> Floats:
+def _counts(table: UserTable, column: str, scale: str) -> Floats:
     """The column on a linear scale, with NaN where it gives no frequency."""
     cells = table.frame[column]
     known = cells.mask(cells.str.lower().isin(lexicon_columns.MISSING), "")
@@ -101,12 +101,12 @@ def _counts(table: Table, column: str, scale: str) -> Floats:
     return np.asarray(counts)
 
 
-def _refuse(table: Table, column: str, wrong: Any, problem: str) -> None:
+def _refuse(table: UserTable, column: str, wrong: Any, problem: str) -> None:
     if wrong.any():
         raise table.error(table.frame.index[wrong.argmax()], column, problem)
 
 
-def _check_narrow_range(table: Table, column: str, counts: Floats) -> None:
+def _check_narrow_range(table: UserTable, column: str, counts: Floats) -> None:
     """Real frequencies span orders of magnitude, and their logarithms do not."""
     known = counts[counts > 0]
     if len(known) > 2 and known.min() >= 1 and known.max() < _LARGEST_ZIPF and (known % 1).any():
@@ -119,7 +119,7 @@ def _check_narrow_range(table: Table, column: str, counts: Floats) -> None:
         notice(f"{found}, since it is read as plain frequencies")
 
 
-def _note_truth_values(table: Table, words: list[str]) -> None:
+def _note_truth_values(table: UserTable, words: list[str]) -> None:
     """A French or German spreadsheet stores the words faux and wahr as truth values too."""
     if "sheet" in table.details and not words[0].isupper():
         for row, word in zip(table.frame.index, words, strict=True):

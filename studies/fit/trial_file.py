@@ -27,7 +27,7 @@ from miasuite.support.errors import InputError
 from miasuite.support.limits import MAX_FIT_TRIALS
 from miasuite.support.progress import notice
 from miasuite.support.tables.numbers import is_number
-from miasuite.support.tables.table import MISSING, Table, listing, note_lookalikes
+from miasuite.support.tables.table import MISSING, UserTable, listing, note_lookalikes
 
 _SHOWN = 5
 _TRUTH = {"1": True, "1.0": True, "1,0": True, "true": True}
@@ -134,11 +134,11 @@ def _stranger(response: str, position: int, specification: Specification) -> str
     )
 
 
-def _wrong_size(table: Table, count: float) -> InputError:
+def _wrong_size(table: UserTable, count: float) -> InputError:
     return InputError(f"{table.name}: a fit takes 2 to {MAX_FIT_TRIALS:,} trials, not {count:,.0f}")
 
 
-def _roles_of_responses(table: Table, of_items: Row, layout: TrialColumns) -> dict[str, str]:
+def _roles_of_responses(table: UserTable, of_items: Row, layout: TrialColumns) -> dict[str, str]:
     """The items' roles, and the columns of the responses and of who gave them."""
     roles = dict(of_items)
     # Conclusions must hold over participants even if the model is to treat them all alike.
@@ -166,7 +166,7 @@ def _roles_of_responses(table: Table, of_items: Row, layout: TrialColumns) -> di
 
 
 def _holds_scores(
-    table: Table, roles: Mapping[str, str], answers: str, layout: TrialColumns
+    table: UserTable, roles: Mapping[str, str], answers: str, layout: TrialColumns
 ) -> bool:
     """Whether a column of another name than `correct` marks choices as right or wrong."""
     if "foil" not in roles or set(table.frame[answers]) - MISSING != {"0", "1"}:
@@ -182,7 +182,7 @@ def _holds_scores(
     return True
 
 
-def _confirm_no_responses(table: Table, roles: Mapping[str, str]) -> None:
+def _confirm_no_responses(table: UserTable, roles: Mapping[str, str]) -> None:
     """Displays alone answer another question, so a misnamed column must not lead there."""
     if set(table.frame) - {roles.get(role) for role in ("display", "target", "count", "item")}:
         raise InputError(
@@ -193,7 +193,7 @@ def _confirm_no_responses(table: Table, roles: Mapping[str, str]) -> None:
     notice(f"{table.name} has no column 'response', so the displays alone are fitted.")
 
 
-def _counts(table: Table, column: str | None) -> Any:
+def _counts(table: UserTable, column: str | None) -> Any:
     """The trials in each row, with NaN where the cell holds no number."""
     if column is None:
         return np.ones(len(table.frame))
@@ -215,7 +215,7 @@ def _check_labels(cells: Row, count: float) -> None:
             raise BadCell(role, f"names no {role}")
 
 
-def _account(table: Table, invalid: dict[int, str], counts: Any, may_drop: bool) -> None:
+def _account(table: UserTable, invalid: dict[int, str], counts: Any, may_drop: bool) -> None:
     """Refuse the invalid rows, or say that they were dropped."""
     if not invalid:
         return
@@ -237,7 +237,7 @@ def _rows(count: int) -> str:
 
 
 def _trials(
-    table: Table,
+    table: UserTable,
     roles: Mapping[str, str],
     read: Mapping[int, tuple[Item, int, int]],
     left_out: dict[int, str],
@@ -287,7 +287,7 @@ def _factor(cells: Any) -> Labels:
     return Labels(tuple(levels), pd.Index(levels).get_indexer(cells))
 
 
-def _check_exposures(table: Table, column: str, exposure: Labels) -> None:
+def _check_exposures(table: UserTable, column: str, exposure: Labels) -> None:
     if len(exposure.levels) > MAX_EXPOSURES:
         raise InputError(
             f"{table.name}: {column!r} has {len(exposure.levels):,} values, and each would get a "

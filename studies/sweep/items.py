@@ -20,7 +20,7 @@ from miasuite.support.arrays import Floats, log
 from miasuite.support.errors import InputError
 from miasuite.support.progress import notice
 from miasuite.support.tables.numbers import parse_number, reads_both_ways
-from miasuite.support.tables.table import MISSING, Table, shorten
+from miasuite.support.tables.table import MISSING, UserTable, shorten
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +102,7 @@ def _by_letter(item: Item, file: ItemFile) -> Item:
 
 
 def _with_settings(
-    table: Table, items: tuple[Item, ...], columns: Mapping[str, str]
+    table: UserTable, items: tuple[Item, ...], columns: Mapping[str, str]
 ) -> tuple[tuple[Item, ...], dict[str, Prior]]:
     """The items with their own settings, and the priors named. An empty cell sets nothing."""
     settings: list[list[tuple[str, Any]]] = [[] for _ in items]

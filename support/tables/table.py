@@ -30,7 +30,7 @@ _MANY_MARKED = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class UserTable:
     """A user's table, as it was read.
 
     `frame` holds stripped text, with "" for an empty cell, indexed by row number in the file.
@@ -144,7 +144,7 @@ def read_table(
     named: Collection[str] = (),
     columns_chosen: bool | None = None,
     has_elements: bool = False,
-) -> Table:
+) -> UserTable:
     """Read a file or a DataFrame. `expected` holds lower-case names that mark the header row, and
     `named` those that the user gave, which mark it whatever stands above.
 
@@ -198,7 +198,7 @@ def _read_file(
     return read_text(path.name, data, expected)
 
 
-def _from_frame(source: Any) -> Table:
+def _from_frame(source: Any) -> UserTable:
     name = "DataFrame"
     check_size(name, *source.shape)
     has_header = not isinstance(source.columns, pd.RangeIndex)
@@ -207,10 +207,12 @@ def _from_frame(source: Any) -> Table:
     names = list(map(cell_text, source.columns)) if has_header else [""] * source.shape[1]
     cells = without_repeated_header(name, clean(source, saved=False), names)
     frame, places = _with_names(cells, names)
-    return Table(name, frame, has_header, places=places)
+    return UserTable(name, frame, has_header, places=places)
 
 
-def _from_grid(name: str, grid: Grid, expected: Collection[str], named: Collection[str]) -> Table:
+def _from_grid(
+    name: str, grid: Grid, expected: Collection[str], named: Collection[str]
+) -> UserTable:
     if grid.cells.empty:
         raise InputError(f"{name} is empty")
     cells, filled = fill_merged(grid.cells, grid.merges)
@@ -235,7 +237,7 @@ def _from_grid(name: str, grid: Grid, expected: Collection[str], named: Collecti
     details = {**grid.details, "header_row": start if has_header else None, "title_rows": above}
     frame, places = _with_names(cells, names)
     merged = {label: filled[place - 1] for label, place in places.items() if place - 1 in filled}
-    return Table(name, frame, has_header, details, grid.separator, places, merged)
+    return UserTable(name, frame, has_header, details, grid.separator, places, merged)
 
 
 def _fit_header(name: str, cells: Any, names: list[str], width: int) -> list[str]:
@@ -269,7 +271,7 @@ def _with_names(cells: Any, names: list[str]) -> tuple[Any, dict[str, int]]:
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "-", "–"])
 
 
-def note_lookalikes(table: Table, column: str) -> None:
+def note_lookalikes(table: UserTable, column: str) -> None:
     """Name the first two labels that differ only as `Ann` and `ann.`, or `30` and `30.0`, do."""
     seen: dict[str, str] = {}
     for label in table.frame[column].unique():
