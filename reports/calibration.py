@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import FAINT, INK, REFERENCE, SAMPLER, Figures, figure, fitted_axes
 from miasuite.reports.page import render
+from miasuite.reports.summary import Passages, SummaryTable
 from miasuite.studies.audit.calibration import Calibration
 from miasuite.studies.audit.ranks import RankTest
 
@@ -30,13 +30,13 @@ def calibration_page(calibration: Calibration) -> str:
     return render("calibration.html", calibration=calibration, figures=figures)
 
 
-def calibration_summary(result: Calibration) -> Blocks:
+def calibration_summary(result: Calibration) -> Passages:
     ranks = [(test.quantity, test.passed, test.p_value) for test in result.ranks]
-    yield Table(["ranks of", "inside the band", "p"], ranks)
+    yield SummaryTable(["ranks of", "inside the band", "p"], ranks)
     if result.invariance:
         yield f"Exact draws after one cycle: {', '.join(t.verdict for t in result.invariance)}."
     if result.balance:
         rows = [(b.update, b.imbalance, b.drift, b.passed) for b in result.balance]
-        yield Table(["update", "imbalance", "drift", "as it should be"], rows)
+        yield SummaryTable(["update", "imbalance", "drift", "as it should be"], rows)
     at = f" at {result.cycles:,} cycles" if result.cycles else ""
     yield f"No fault was found{at}." if result.passed else f"The sampler is not calibrated{at}."

@@ -2,11 +2,11 @@
 
 from miasuite.models.display import Display
 from miasuite.models.font import RUMELHART_SIPLE
-from miasuite.reports.blocks import Blocks, Caveat, Table
 from miasuite.reports.charts import draw_chart
 from miasuite.reports.drawing import Figures
 from miasuite.reports.page import render
 from miasuite.reports.stimulus import stimulus
+from miasuite.reports.summary import Caveat, Passages, SummaryTable
 from miasuite.studies.claims.additivity_study import Additivity
 from miasuite.studies.claims.catalogue import CLAIMS
 from miasuite.studies.claims.claim import Reproduction
@@ -53,25 +53,25 @@ def additivity_figures(result: Additivity | Perceptron) -> Figures:
 perceptron_figures = additivity_figures
 
 
-def reproduction_summary(result: Reproduction) -> Blocks:
+def reproduction_summary(result: Reproduction) -> Passages:
     """Claims that were asked for by name show their first table, as the survey of networks does."""
     for name, claim in result.claims.items():
         if claim.tables and (len(result.claims) < len(CLAIMS) or name == "networks"):
-            yield Table(claim.tables[0].header, claim.tables[0].rows)
+            yield SummaryTable(claim.tables[0].header, claim.tables[0].rows)
             yield claim.tables[0].caption
     rows = [(name, claim.title, claim.verdict) for name, claim in result.claims.items()]
-    yield Table(["name", "claim", "verdict"], rows, whole=True)
+    yield SummaryTable(["name", "claim", "verdict"], rows, whole=True)
 
 
-def additivity_summary(result: Additivity) -> Blocks:
+def additivity_summary(result: Additivity) -> Passages:
     first, second = result.letters
     yield f"{result.network}: {result.verdict}. {result.explanation}"
     yield f"log p({first}) / p({second}), by the features that favour {first} (+) or {second} (-)"
-    yield Table(*result.table())
+    yield SummaryTable(*result.table())
 
 
-def perceptron_summary(result: Perceptron) -> Blocks:
+def perceptron_summary(result: Perceptron) -> Passages:
     yield result.explanation
     yield from map(Caveat, result.warnings)
-    yield Table(*result.weights_table())
-    yield Table(*result.patterns_table(), most=_PATTERNS)
+    yield SummaryTable(*result.weights_table())
+    yield SummaryTable(*result.patterns_table(), most=_PATTERNS)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from miasuite.models.stimulus import is_staged
-from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import PALETTE, Drawing, Figures
 from miasuite.reports.experiment_figures import along_factor, by_group, differences, with_errors
 from miasuite.reports.experiment_text import (
@@ -25,6 +24,7 @@ from miasuite.reports.experiment_text import (
     units_of,
 )
 from miasuite.reports.page import render
+from miasuite.reports.summary import Passages, SummaryTable
 from miasuite.studies.sweep.results import MAX_CONTRASTED, Experiment
 from miasuite.studies.sweep.sweep import NETWORK
 
@@ -152,9 +152,9 @@ def _split(summary: Any, names: list[str]) -> dict[str, Any]:
     return dict(list(summary.groupby(np.array(names), sort=False)))
 
 
-def experiment_summary(experiment: Experiment) -> Blocks:
+def experiment_summary(experiment: Experiment) -> Passages:
     subject, findings = opening(experiment)
     yield "\n".join([f"{subject}:", *(f"  {name}: {each}" for name, each in findings.items())])
     yield f"Mean ± standard error over {units_of(experiment)} (Monte Carlo standard error)"
     measure = next(iter(measures_of(experiment.summary).values()))
-    yield Table(*summary_table(experiment, measure), most=_PRINTED)
+    yield SummaryTable(*summary_table(experiment, measure), most=_PRINTED)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from miasuite.reports.blocks import Blocks, Caveat, Table
 from miasuite.reports.drawing import (
     FAINT,
     INK,
@@ -24,6 +23,7 @@ from miasuite.reports.fit_tables import (
 )
 from miasuite.reports.page import render
 from miasuite.reports.prior_styles import colours, label, legend
+from miasuite.reports.summary import Caveat, Passages, SummaryTable
 from miasuite.studies.fit.estimates import shared_draws
 from miasuite.studies.fit.fit import Fitted, Summary
 from miasuite.studies.fit.predictive import Check
@@ -158,14 +158,14 @@ def _pareto(fitted: Mapping[str, Fitted], colour: Mapping[str, str]) -> Any:
     return axes
 
 
-def fit_summary(result: Fit) -> Blocks:
+def fit_summary(result: Fit) -> Passages:
     yield result.conclusion
     warnings = [f"Prior {n}: {each}" for n, fit in result.fits.items() for each in fit.warnings]
     if warnings:
         yield Caveat("\n".join(warnings))
     best = result.ranking[:1]
     tables = (ranking_table(result), parameter_table(result), accuracy_table(result, best))
-    yield from (Table(header, rows) for header, rows in tables if rows)
+    yield from (SummaryTable(header, rows) for header, rows in tables if rows)
 
 
 def fit_files(result: Fit) -> dict[str, bytes]:

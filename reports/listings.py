@@ -17,7 +17,7 @@ from miasuite.models.lexicon import Lexicon
 from miasuite.models.specification import Specification
 from miasuite.models.stimulus import is_staged
 from miasuite.network.weights import Network
-from miasuite.reports.blocks import Blocks, Table
+from miasuite.reports.summary import Passages, SummaryTable
 from miasuite.studies.design.word_list import REASONS
 
 if TYPE_CHECKING:
@@ -30,30 +30,30 @@ if TYPE_CHECKING:
 _WORDS, _FIRST = 10, 5
 
 
-def lexicon_summary(lexicon: Lexicon) -> Blocks:
+def lexicon_summary(lexicon: Lexicon) -> Passages:
     yield f"{lexicon.name}: {len(lexicon.words):,} words of {lexicon.length} letters"
     rows = zip(lexicon.words, lexicon.counts, strict=True)
-    yield Table(["commonest words", "count"], nlargest(_WORDS, rows, key=lambda row: row[1]))
+    yield SummaryTable(["commonest words", "count"], nlargest(_WORDS, rows, key=lambda row: row[1]))
 
 
-def font_summary(font: Font) -> Blocks:
+def font_summary(font: Font) -> Passages:
     yield f"{font.name}: {len(font.letters):,} letters of {len(font.features):,} features"
     patterns = ["".join("01"[has] for has in pattern[:64]) for pattern in font.patterns]
     title = "features" if len(font.features) <= 64 else "first 64 features"
-    yield Table(["letter", title], list(zip(font.letters, patterns, strict=True)))
+    yield SummaryTable(["letter", title], list(zip(font.letters, patterns, strict=True)))
 
 
-def specification_summary(specification: Specification) -> Blocks:
+def specification_summary(specification: Specification) -> Passages:
     numbers = {name.replace("_", " "): f"{x:g}" for name, x in specification.parameters.items()}
     model = {} if specification.model.is_standard else {"model": specification.model.name}
     settings = {"prior": specification.prior.name, **numbers, **model}
     words = next(lexicon_summary(specification.lexicon))
     yield "; ".join([str(words), *(f"{name} {value}" for name, value in settings.items())])
     rows = [("lexicon", words), ("font", next(font_summary(specification.font))), *settings.items()]
-    yield Table(["part", "value"], rows)
+    yield SummaryTable(["part", "value"], rows)
 
 
-def network_summary(network: Network) -> Blocks:
+def network_summary(network: Network) -> Passages:
     positions, letters, words = network.letter_word.shape
     yield (
         f"{words:,} words, {positions} positions of {letters:,} letters; "
@@ -61,10 +61,10 @@ def network_summary(network: Network) -> Blocks:
     )
     arrays = {n: getattr(network, n) for n in ("word_bias", "letter_word", "feature_letter")}
     rows = [(name, str(a.shape), float(a.min()), float(a.max())) for name, a in arrays.items()]
-    yield Table(["weights", "shape", "least", "greatest"], rows)
+    yield SummaryTable(["weights", "shape", "least", "greatest"], rows)
 
 
-def draws_summary(draws: Draws) -> Blocks:
+def draws_summary(draws: Draws) -> Passages:
     lengths = draws.chain_lengths
     how = "independent" if lengths is None else f"in {len(lengths):,} chains"
     weighted = "" if draws.log_weight is None else ", weighted"
@@ -75,17 +75,17 @@ def draws_summary(draws: Draws) -> Blocks:
         for name, values in columns.items()
         if values is not None and len(head := np.asarray(values)[:_FIRST])
     }
-    yield Table(["draw", *first], list(zip(range(_FIRST), *first.values(), strict=False)))
+    yield SummaryTable(["draw", *first], list(zip(range(_FIRST), *first.values(), strict=False)))
 
 
-def sample_summary(result: Sample) -> Blocks:
+def sample_summary(result: Sample) -> Passages:
     after = "" if result.cycles is None else f", after {result.cycles:,} cycles"
     yield f"{result.display}: {len(result.draws):,} draws{after}."
     first = result.to_frame().head(_FIRST).to_dict("split")
-    yield Table(first["columns"], first["data"])
+    yield SummaryTable(first["columns"], first["data"])
 
 
-def trace_summary(result: Trace) -> Blocks:
+def trace_summary(result: Trace) -> Passages:
     header = ["cycle", "steps", "pool", "on", "net", "softmax, top three", "goodness"]
     rows: list[list[Any]] = [
         [
@@ -102,17 +102,17 @@ def trace_summary(result: Trace) -> Blocks:
         header.insert(1, "shown")
         for row, update in zip(rows, result.updates, strict=True):
             row.insert(1, shown[max(update.cycle - 1, 0)])
-    yield Table(header, rows)
+    yield SummaryTable(header, rows)
     yield f"The draw is the word {result.word}, with the letters {result.letters}."
 
 
-def simulation_summary(result: Simulation) -> Blocks:
+def simulation_summary(result: Simulation) -> Passages:
     columns = result.columns.values()
     yield f"{len(next(iter(columns))):,} simulated trials"
-    yield Table(list(result.columns), list(islice(zip(*columns, strict=True), _FIRST)))
+    yield SummaryTable(list(result.columns), list(islice(zip(*columns, strict=True), _FIRST)))
 
 
-def lexicon_report_summary(reading: LexiconReport) -> Blocks:
+def lexicon_report_summary(reading: LexiconReport) -> Passages:
     lines = [f"{reading.lexicon}: {reading.rows:,} rows"]
     for name, value in reading.detected.items():
         if not name.endswith("_found") and value != 0:
@@ -126,11 +126,11 @@ def lexicon_report_summary(reading: LexiconReport) -> Blocks:
     for reason, skipped in reading.skipped.items():
         examples = ", ".join(repr(example[:24])[1:-1] for example in skipped.examples if example)
         fates.append((skipped.rows, f"skipped: {REASONS[reason]}", examples))
-    yield Table(["rows", "what became of them", "for example"], fates)
+    yield SummaryTable(["rows", "what became of them", "for example"], fates)
     if reading.length is None:
-        yield Table(["length", "words"], list(reading.kept_by_length.items()))
+        yield SummaryTable(["length", "words"], list(reading.kept_by_length.items()))
         yield "--length N shows the likeliest words of one length."
     else:
         likeliest = islice(reading.counts.items(), _WORDS)
         rows = [(word, count, f"{reading.prior[word]:.6f}") for word, count in likeliest]
-        yield Table(["word", "count", "prior"], rows)
+        yield SummaryTable(["word", "count", "prior"], rows)

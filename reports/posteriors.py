@@ -7,9 +7,9 @@ import numpy as np
 
 from miasuite.models.exact.posterior import Posterior
 from miasuite.models.exact.word_posterior import WordPosterior
-from miasuite.reports.blocks import Blocks, Table, likeliest
 from miasuite.reports.charts import draw_chart
 from miasuite.reports.drawing import Figures
+from miasuite.reports.summary import Passages, SummaryTable, likeliest
 from miasuite.studies.claims.claim import Chart, Series
 from miasuite.studies.claims.methods import PosteriorMarginals
 
@@ -29,7 +29,7 @@ def marginals_figures(result: PosteriorMarginals) -> Figures:
     return figures
 
 
-def marginals_summary(result: PosteriorMarginals) -> Blocks:
+def marginals_summary(result: PosteriorMarginals) -> Passages:
     if result.log_evidence is None:
         yield f"{result.display}: the responses of {result.method}, which are not the posterior"
     else:
@@ -40,10 +40,10 @@ def marginals_summary(result: PosteriorMarginals) -> Blocks:
     yield from _marginals(result.words, result.letters)
     if result.latents:
         rows = [(name, likeliest(pool)) for name, pool in result.latents.items()]
-        yield Table(["unknown", "likeliest values"], rows)
+        yield SummaryTable(["unknown", "likeliest values"], rows)
 
 
-def word_posterior_summary(reference: WordPosterior) -> Blocks:
+def word_posterior_summary(reference: WordPosterior) -> Passages:
     model = reference.specification
     evidence = f"log evidence {reference.log_evidence:.6f}"
     yield f"{reference.label}: {evidence if reference.is_posterior else 'the exact law at its end'}"
@@ -53,7 +53,7 @@ def word_posterior_summary(reference: WordPosterior) -> Blocks:
     )
 
 
-def posterior_summary(exact: Posterior) -> Blocks:
+def posterior_summary(exact: Posterior) -> Passages:
     yield f"The exact posterior: log evidence {exact.log_evidence:.6f}"
     rows = [
         (
@@ -66,10 +66,12 @@ def posterior_summary(exact: Posterior) -> Blocks:
         for name, p in exact.marginals.items()
         for index in np.ndindex(p.shape[:-1])
     ]
-    yield Table(["unknown", "likeliest values"], rows)
+    yield SummaryTable(["unknown", "likeliest values"], rows)
 
 
-def _marginals(words: Mapping[str, float], letters: Sequence[Mapping[str, float]]) -> Blocks:
-    yield Table(["word", "probability"], nlargest(_WORDS, words.items(), key=lambda row: row[1]))
+def _marginals(words: Mapping[str, float], letters: Sequence[Mapping[str, float]]) -> Passages:
+    yield SummaryTable(
+        ["word", "probability"], nlargest(_WORDS, words.items(), key=lambda row: row[1])
+    )
     rows = [(position, likeliest(pool)) for position, pool in enumerate(letters, 1)]
-    yield Table(["position", "likeliest letters"], rows)
+    yield SummaryTable(["position", "likeliest letters"], rows)

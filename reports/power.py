@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.page import render
+from miasuite.reports.summary import Passages, SummaryTable
 from miasuite.studies.audit.power import Power
 
 _CHECKS = {
@@ -53,8 +53,8 @@ def _percent(share: float) -> str:
     return f"{100 * share:.1f}".removesuffix(".0") + "%"
 
 
-def power_summary(power: Power) -> Blocks:
+def power_summary(power: Power) -> Passages:
     settings = power.provenance["settings"]
-    yield Table(*record_table(power), brief=5, whole=True)
+    yield SummaryTable(*record_table(power), brief=5, whole=True)
     yield f"Shares of {settings['repeats']:,} repeats of {settings['trials']:,} draws."
-    yield Table(*sensitivity_table(power))
+    yield SummaryTable(*sensitivity_table(power))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import (
     FAINT,
     INK,
@@ -23,6 +22,7 @@ from miasuite.reports.prior_tables import (
     flip_sentence,
     outcome_table,
 )
+from miasuite.reports.summary import Passages, SummaryTable
 from miasuite.studies.priors.contrasts import Contrast
 from miasuite.studies.priors.sensitivity import Sensitivity
 from miasuite.studies.priors.study import PriorStudy
@@ -126,16 +126,16 @@ def _curve(sensitivity: Sensitivity) -> Any:
     return words
 
 
-def priors_summary(study: PriorStudy) -> Blocks:
+def priors_summary(study: PriorStudy) -> Passages:
     yield study.conclusion
-    yield Table(*outcome_table(study.results, study.compares))
+    yield SummaryTable(*outcome_table(study.results, study.compares))
     yield f"KL and Bayes factors are against {study.priors[0]}."
     for contrast in study.displays:
         if contrast.sensitivity:
             yield f"{contrast.display}: {flip_sentence(contrast.sensitivity)}"
     for length in dict.fromkeys(row.length for row in study.accuracy):
         yield f"Correct reports of the best word, on simulated {length}-letter displays:"
-        yield Table(*accuracy_table(study.accuracy, length, "best word"))
+        yield SummaryTable(*accuracy_table(study.accuracy, length, "best word"))
 
 
 def priors_files(study: PriorStudy) -> dict[str, bytes]:

@@ -7,10 +7,10 @@ from typing import Any
 from miasuite.comparison.settling.curve import Curve, Settlement
 from miasuite.comparison.settling.frames import Pool
 from miasuite.models.stimulus import is_staged
-from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import Figures
 from miasuite.reports.page import count, number, render
 from miasuite.reports.stimulus import stimulus
+from miasuite.reports.summary import Passages, SummaryTable
 from miasuite.reports.validation_figures import settling_figure
 
 _TICKS, _LEAST_KL, _FIRST = 5, 1e-6, 5
@@ -89,17 +89,17 @@ def settlement_figures(result: Settlement) -> Figures:
     return {"settling": settling_figure(curve, result.provenance["settings"]["tolerance"], None)}
 
 
-def settlement_summary(result: Settlement) -> Blocks:
+def settlement_summary(result: Settlement) -> Passages:
     yield from _of_stages(result) if is_staged(result.display) else _of_steady_display(result)
     yield f"The computed law is within {result.error_bound:.1g} of the true one in total variation."
 
 
-def _of_steady_display(result: Settlement) -> Blocks:
+def _of_steady_display(result: Settlement) -> Passages:
     last = len(result.kl)
     round_numbers = {step * 10**power for power in range(6) for step in (1, 2, 5)}
     shown = sorted(t for t in {*range(1, 6), *round_numbers, last} if t <= last)
     rows = [(t, result.kl[t - 1], result.total_variation[t - 1]) for t in shown]
-    yield Table(["cycle", "KL (nats)", "total variation"], rows, whole=True)
+    yield SummaryTable(["cycle", "KL (nats)", "total variation"], rows, whole=True)
     tolerance = result.provenance["settings"]["tolerance"]
     goal = f"KL falls to {tolerance / 10:g}, a tenth of the tolerance,"
     if result.cycles_needed is None:
@@ -108,7 +108,7 @@ def _of_steady_display(result: Settlement) -> Blocks:
         yield f"{goal} at cycle {result.cycles_needed:,}."
 
 
-def _of_stages(result: Settlement) -> Blocks:
+def _of_stages(result: Settlement) -> Passages:
     """The first cycles of each stage, and its last."""
     rows = list(
         zip(
@@ -121,6 +121,6 @@ def _of_stages(result: Settlement) -> Blocks:
     )
     stages = [list(stage) for _, stage in groupby(rows, key=lambda row: row[1])]
     kept = [row for stage in stages for row in stage[:_FIRST] + stage[_FIRST:][-1:]]
-    yield Table(["cycle", "shown", "KL (nats)", "total variation"], kept)
+    yield SummaryTable(["cycle", "shown", "KL (nats)", "total variation"], kept)
     likeliest = ", ".join(f"{word} {p:.3g}" for word, p in islice(result.words.items(), _FIRST))
     yield f"Distances are to the posterior of what is shown. The trial ends on {likeliest}."

@@ -13,14 +13,14 @@ from typing import Any
 
 from rich.console import Console
 
-from miasuite.reports.blocks import Block, Caveat, Table, text_table
 from miasuite.reports.drawing import Figures
 from miasuite.reports.page import render
+from miasuite.reports.summary import Caveat, Passage, SummaryTable, text_table
 from miasuite.support.errors import InputError
 from miasuite.support.progress import notice, progress
 
 # For each class: its module here, and the stem of its functions there. `STEM_summary` gives its
-# blocks; it may also have `STEM_figures`, `STEM_page`, and `STEM_files` that go beside the page.
+# passages; it may also have `STEM_figures`, `STEM_page`, and `STEM_files` that go beside the page.
 _PARTS = {
     "Display": "stimulus.display",
     "Draws": "listings.draws",
@@ -51,7 +51,7 @@ _REPORTS = _PARTS | {
     "Validation": "validation.validation",
     "WordPosterior": "posteriors.word_posterior",
 }
-_ROWS, _BLOCKS = 12, 12
+_ROWS, _PASSAGES = 12, 12
 
 
 def _shown(result: Any, form: str, *arguments: Any) -> Any:
@@ -62,7 +62,7 @@ def _shown(result: Any, form: str, *arguments: Any) -> Any:
     return function(result, *arguments) if function else {}
 
 
-def summary_of(result: Any) -> list[Block]:
+def summary_of(result: Any) -> list[Passage]:
     return list(_shown(result, "summary"))
 
 
@@ -88,11 +88,13 @@ def as_repr(result: Any) -> str:
 
 def print_summary(result: Any) -> None:
     """Print the summary as a command does. A paragraph is wrapped only in a terminal."""
-    blocks: list[Block] = []
-    for block in summary_of(result):
-        if not isinstance(block, Caveat):
-            blocks += block.cut(block.most) if isinstance(block, Table) else [block]
-    _print(blocks, width=None if sys.stdout.isatty() else 200)
+    passages: list[Passage] = []
+    for passage in summary_of(result):
+        if not isinstance(passage, Caveat):
+            passages += (
+                passage.cut(passage.most) if isinstance(passage, SummaryTable) else [passage]
+            )
+    _print(passages, width=None if sys.stdout.isatty() else 200)
 
 
 def as_text(result: Any) -> str:
@@ -101,32 +103,32 @@ def as_text(result: Any) -> str:
     return "\n".join(line.rstrip() for line in buffer.getvalue().rstrip().splitlines())
 
 
-def _print(blocks: list[Block], width: int | None, **where: Any) -> None:
+def _print(passages: list[Passage], width: int | None, **where: Any) -> None:
     """Print with a blank line between each two. Users' text is never read as markup."""
     console = Console(markup=False, emoji=False, highlight=False, width=width, **where)
-    for place, block in enumerate(blocks):
+    for place, passage in enumerate(passages):
         if place:
             console.print()
-        if isinstance(block, Table):
-            console.print(text_table(block.header, block.rows))
+        if isinstance(passage, SummaryTable):
+            console.print(text_table(passage.header, passage.rows))
         else:
-            console.print(block, soft_wrap=width is not None)
+            console.print(passage, soft_wrap=width is not None)
 
 
 def as_html(result: Any) -> str:
-    return render("summary.html", name=type(result).__name__, blocks=_short(result))
+    return render("summary.html", name=type(result).__name__, passages=_short(result))
 
 
-def _short(result: Any) -> list[Block]:
-    blocks = summary_of(result)
-    if len(blocks) > _BLOCKS:  # a conclusion stands first or last
-        blocks[_BLOCKS - 2 : -1] = [f"... and {len(blocks) - _BLOCKS + 1:,} more parts"]
-    short: list[Block] = []
-    for block in blocks:
-        if isinstance(block, Table):
-            short += block.cut(None if block.whole else _ROWS, block.brief)
+def _short(result: Any) -> list[Passage]:
+    passages = summary_of(result)
+    if len(passages) > _PASSAGES:  # a conclusion stands first or last
+        passages[_PASSAGES - 2 : -1] = [f"... and {len(passages) - _PASSAGES + 1:,} more parts"]
+    short: list[Passage] = []
+    for passage in passages:
+        if isinstance(passage, SummaryTable):
+            short += passage.cut(None if passage.whole else _ROWS, passage.brief)
         else:
-            short.append(block)
+            short.append(passage)
     return short
 
 

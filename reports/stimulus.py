@@ -9,9 +9,9 @@ from markupsafe import Markup
 from miasuite.models.display import ABSENT, PRESENT, UNOBSERVED, Display
 from miasuite.models.font import Font, Segment
 from miasuite.models.stimulus import Stimulus
-from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import FAINT, INK, SAMPLER, Figures, figure, fitted_axes
 from miasuite.reports.page import render
+from miasuite.reports.summary import Passages, SummaryTable
 
 _KINDS = {ABSENT: "absent", UNOBSERVED: "unobserved", PRESENT: "present"}
 _WIDTH, _HEIGHT, _GAP = 44, 64, 22
@@ -32,9 +32,9 @@ def stimulus(shown: Display | Stimulus, font: Font) -> Markup:
     return Markup("".join(pictures))
 
 
-def stimulus_summary(shown: Stimulus) -> Blocks:
+def stimulus_summary(shown: Stimulus) -> Passages:
     yield repr(shown.text)
-    yield Table(["shown", "cycles"], [(each.text, cycles) for each, cycles in shown.stages])
+    yield SummaryTable(["shown", "cycles"], [(each.text, cycles) for each, cycles in shown.stages])
 
 
 def stimulus_figures(shown: Stimulus) -> Figures:
@@ -43,11 +43,11 @@ def stimulus_figures(shown: Stimulus) -> Figures:
     }
 
 
-def display_summary(display: Display) -> Blocks:
+def display_summary(display: Display) -> Passages:
     yield repr(display.text)
     counts = np.sum((display.present, display.absent, ~display.observed), axis=2).T.tolist()
     header = ["position", "features present", "absent", "unobserved"]
-    yield Table(header, [[position, *row] for position, row in enumerate(counts, 1)])
+    yield SummaryTable(header, [[position, *row] for position, row in enumerate(counts, 1)])
 
 
 def display_figures(display: Display) -> Figures:

@@ -11,11 +11,11 @@ from miasuite.comparison.settling.curve import CUSTOMARY_CYCLES
 from miasuite.comparison.validation.explanation import percent
 from miasuite.comparison.validation.result import Findings, ModelVerdict, Result, Validation
 from miasuite.models.draws import Draws
-from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import Drawing, Figures
 from miasuite.reports.graph import model_graph
 from miasuite.reports.page import render
 from miasuite.reports.stimulus import display_figure, stimulus
+from miasuite.reports.summary import Passages, SummaryTable
 from miasuite.reports.validation_figures import (
     gaps_figure,
     letters_figure,
@@ -161,9 +161,9 @@ def _section(result: Result, sampler: str | None) -> dict[str, Any]:
     }
 
 
-def validation_summary(validation: Validation) -> Blocks:
+def validation_summary(validation: Validation) -> Passages:
     results = validation.results
-    yield Table(
+    yield SummaryTable(
         ["display", "lexicon", "verdict", "cause", "cycles", "KL", "KL at most"],
         [
             (r.display, r.lexicon, r.verdict, r.cause or "", r.cycles, r.kl.estimate, r.kl.upper)
@@ -177,13 +177,13 @@ def validation_summary(validation: Validation) -> Blocks:
             yield f"{result.display}: {result.explanation} {result.advice}".rstrip()
 
 
-def verdict_summary(result: Findings) -> Blocks:
+def verdict_summary(result: Findings) -> Passages:
     cause, kl = f" ({result.cause})" if result.cause else "", result.kl
     yield f"{result.subject}: {result.verdict}{cause}"
     yield result.explanation
     header = ["tested", "draws", "cycles", "KL", "at least", "at most", "tolerance"]
     row = (result.tested, result.draws, result.cycles, kl.estimate, kl.lower, kl.upper)
-    yield Table(header, [(*row, result.tolerance)])
+    yield SummaryTable(header, [(*row, result.tolerance)])
     if result.gaps:
         yield "What differs most:" + "".join(
             f"\n  {each.label}: {percent(each.sampler, each.reference)} drawn, "

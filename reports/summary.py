@@ -11,7 +11,7 @@ from miasuite.reports.page import count, number
 
 
 @dataclass(frozen=True)
-class Table:
+class SummaryTable:
     """A table in a summary. A command prints `most` rows, or all. A Python summary keeps `brief`
     columns, or all, and only the first few rows unless the table must stand `whole`."""
 
@@ -21,9 +21,9 @@ class Table:
     brief: int | None = None
     whole: bool = False
 
-    def cut(self, rows: int | None, columns: int | None = None) -> Iterator["Block"]:
+    def cut(self, rows: int | None, columns: int | None = None) -> Iterator["Passage"]:
         """The first rows, and a line for any others."""
-        yield Table(self.header[:columns], [row[:columns] for row in self.rows[:rows]])
+        yield SummaryTable(self.header[:columns], [row[:columns] for row in self.rows[:rows]])
         if rows is not None and len(self.rows) > rows:
             yield f"... and {len(self.rows) - rows:,} more rows"
 
@@ -32,8 +32,8 @@ class Caveat(str):
     """A paragraph that a command gives as a notice, and so leaves out of its standard output."""
 
 
-Block = str | Table
-Blocks = Iterator[Block]
+Passage = str | SummaryTable
+Passages = Iterator[Passage]
 
 
 def likeliest(pool: Mapping[Any, float], most: int = 4) -> str:
