@@ -23,7 +23,7 @@ from miasuite.network.variants.marginals import Marginals
 from miasuite.network.weights import Network
 from miasuite.support.arrays import Ints
 from miasuite.support.errors import InputError
-from miasuite.support.user_code import Handed, Named, UserCode
+from miasuite.support.user_code import NamedCode, PassedCode, UserCode
 
 if TYPE_CHECKING:
     from miasuite.comparison.draws.clamped import Clamped
@@ -343,7 +343,7 @@ def sampler_of(given: SamplerLike) -> Sampler:
         return OwnNetwork("a network with given weights", given)
     if callable(given):
         name = f"{given.__module__}:{getattr(given, '__name__', type(given).__name__)}"
-        return Function(name, Handed(given))
+        return Function(name, PassedCode(given))
     if given is not None and not isinstance(given, str):
         raise InputError(f"a sampler is a function, a Network or a name, not {given!r}")
     kinds: dict[str, type[Sampler]] = {MIA: OwnNetwork, EXACT: ExactDraws, PYMC: PymcChains}
@@ -355,7 +355,7 @@ def sampler_of(given: SamplerLike) -> Sampler:
         raise InputError(
             f"unknown sampler {name!r}: give module:function, or one of {', '.join(kinds)}"
         )
-    code = Named.find("sampler", name)
+    code = NamedCode.find("sampler", name)
     code.function  # noqa: B018 - one that cannot be loaded is refused before the work
     return Function(name, code)
 

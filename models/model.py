@@ -15,7 +15,7 @@ from miasuite.models.backend import reading
 from miasuite.support.errors import InputError, nearest
 from miasuite.support.output import jsonable
 from miasuite.support.progress import notice
-from miasuite.support.user_code import Handed, Named, UserCode, text_digest
+from miasuite.support.user_code import NamedCode, PassedCode, UserCode, text_digest
 
 STANDARD, MAX_MODELS = "standard", 12
 # Values for a model's keyword arguments: a mapping, or texts such as `slope=0.5`.
@@ -44,11 +44,11 @@ class Model:
         elif isinstance(given, Model):
             model = given
         elif isinstance(given, str):
-            model = cls(name or given, Named.find("model", given))
+            model = cls(name or given, NamedCode.find("model", given))
         elif hasattr(given, "free_RVs"):
-            model = cls(name or given.name or "a built model", Handed(given))
+            model = cls(name or given.name or "a built model", PassedCode(given))
         elif callable(given):
-            model = cls(name or getattr(given, "__name__", type(given).__name__), Handed(given))
+            model = cls(name or getattr(given, "__name__", type(given).__name__), PassedCode(given))
         else:
             raise InputError(
                 f"a model is FILE.py:FUNCTION, a function or a pm.Model, not {type(given).__name__}"
@@ -87,7 +87,7 @@ class Model:
 
     @property
     def is_built(self) -> bool:
-        return isinstance(self.code, Handed) and hasattr(self.code.function, "free_RVs")
+        return isinstance(self.code, PassedCode) and hasattr(self.code.function, "free_RVs")
 
     def describe(self) -> dict[str, Any]:
         """Its part of a saved record, which is empty for the standard model."""
@@ -145,7 +145,7 @@ def _standard(specification: Any, display: Any) -> Any:
     return pymc_model(specification, display)
 
 
-STANDARD_MODEL = Model(STANDARD, Handed(_standard), key=STANDARD)
+STANDARD_MODEL = Model(STANDARD, PassedCode(_standard), key=STANDARD)
 
 
 def models_of(given: Any, keywords: Keywords = None) -> list[Model]:

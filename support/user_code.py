@@ -109,10 +109,10 @@ def _is_users(spec: ModuleSpec) -> bool:
 
 
 @dataclass(frozen=True)
-class Named:
+class NamedCode:
     """A function by its name. A file's `source` goes with it, to a worker that lacks the file.
 
-    Each `Named` loads it afresh, with the user's modules that it imports.
+    Each `NamedCode` loads it afresh, with the user's modules that it imports.
     """
 
     what: str
@@ -121,7 +121,7 @@ class Named:
     reads: Reads = field(default_factory=Reads, repr=False, compare=False)
 
     @classmethod
-    def find(cls, what: str, name: str) -> "Named":
+    def find(cls, what: str, name: str) -> "NamedCode":
         """What FILE.py:FUNCTION names, or module:function on the path or in this folder."""
         place, _, function = name.rpartition(":")
         if not place or not function.isidentifier():
@@ -151,7 +151,7 @@ class Named:
         return function  # type: ignore[no-any-return]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Named, (self.what, self.name, self.source)
+        return NamedCode, (self.what, self.name, self.source)
 
     @cached_property
     def _modules(self) -> OwnModules:
@@ -208,8 +208,8 @@ def _describe(error: BaseException) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Handed:
-    """A function that was given as an object, with the interface of `Named`.
+class PassedCode:
+    """A function that was given as an object, with the interface of `NamedCode`.
 
     Its failures keep their tracebacks, since the caller is Python.
     """
@@ -218,7 +218,7 @@ class Handed:
     reads: Reads = field(default_factory=Reads, repr=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Handed, (self.function,)
+        return PassedCode, (self.function,)
 
     def running(self) -> AbstractContextManager[None]:
         return self.reads.watching()
@@ -226,12 +226,12 @@ class Handed:
     guarded = running
 
 
-UserCode = Named | Handed
+UserCode = NamedCode | PassedCode
 
 
 def text_digest(code: UserCode) -> str | None:
     """A digest of the code's file, or of its function's text, where that can be had."""
-    text = code.source if isinstance(code, Named) else None
+    text = code.source if isinstance(code, NamedCode) else None
     with suppress(OSError, TypeError):
         text = text or inspect.getsource(code.function).encode()
     return None if text is None else hashlib.sha256(text).hexdigest()[:16]

@@ -20,7 +20,7 @@ from miasuite.studies.sweep.rows import Results, Task, run_task, sampled_tally
 from miasuite.support.files import note_input
 from miasuite.support.progress import quiet
 from miasuite.support.reads import file_digest, is_unseen, unseen_in, variable_digest
-from miasuite.support.user_code import Handed, is_users_module
+from miasuite.support.user_code import PassedCode, is_users_module
 
 # A probe has one in so many of a row's trials, and at least so many.
 _PROBED = 100
@@ -47,7 +47,7 @@ def _code_digest(task: Task) -> str | None:
     given = [
         each.function
         for each in task.users_code.values()
-        if isinstance(each, Handed) and callable(each.function)
+        if isinstance(each, PassedCode) and callable(each.function)
     ]
     return fingerprint(given) if given else ""
 

@@ -16,7 +16,7 @@ from miasuite.models.backend import without_c_compiler
 from miasuite.models.exact.factor_law import FactorLaw
 from miasuite.models.exact.tables import Factor
 from miasuite.studies.audit.faults import faults
-from miasuite.support.user_code import Named
+from miasuite.support.user_code import NamedCode
 
 ASIA = f"{ROOT}/examples/networks.py:asia"
 SPEC = miasuite.specification(4)
@@ -25,7 +25,9 @@ SPEC = miasuite.specification(4)
 @cache
 def grid(side, coupling):
     with without_c_compiler():
-        model = Named.find("model", f"{ROOT}/examples/networks.py:ising").function(side, coupling)
+        model = NamedCode.find("model", f"{ROOT}/examples/networks.py:ising").function(
+            side, coupling
+        )
     return model, miasuite.exact(model)
 
 

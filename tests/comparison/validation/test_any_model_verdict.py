@@ -11,7 +11,7 @@ from worlds import ROOT
 
 import miasuite
 from miasuite.models.backend import without_c_compiler
-from miasuite.support.user_code import Named
+from miasuite.support.user_code import NamedCode
 
 with without_c_compiler():
     import pymc as pm
@@ -42,7 +42,7 @@ def test_exact_draws_match_and_right_marginals_do_not(model, tested, rng):
 
 def test_one_wrong_step_in_a_long_chain_is_found_by_a_projection(rng, tmp_path):
     with without_c_compiler():
-        model = Named.find("model", CHAIN).function(100)
+        model = NamedCode.find("model", CHAIN).function(100)
     level = miasuite.exact(model).draw(30_000, rng)["level"]
     level[:, 91:] = level[rng.permutation(len(level)), 91:]  # each half is right by itself
     result = miasuite.judge(model, {"level": level}, out=tmp_path)

@@ -21,7 +21,7 @@ from miasuite.comparison.settling.law import exact_settling
 from miasuite.models.backend import without_c_compiler
 from miasuite.models.exact.law import JointLaw
 from miasuite.studies.design.displays import DEFAULT_DISPLAYS
-from miasuite.support.user_code import Named
+from miasuite.support.user_code import NamedCode
 
 with without_c_compiler():
     import pymc as pm
@@ -71,7 +71,7 @@ def counts_of(law, draws):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_reference_is_the_models_own_log_probability(name):
     reference = miasuite.reference(replace(SMALL, temperature=2.0), SHOWN, example(name))
-    built = Named.find("model", example(name)).function(SMALL, SMALL.display(SHOWN))
+    built = NamedCode.find("model", example(name)).function(SMALL, SMALL.display(SHOWN))
     with without_c_compiler():
         log_p = built.compile_logp(mode=Mode("py", "fast_compile"))
     states = all_states(reference.law)
@@ -336,7 +336,7 @@ def test_work_that_cannot_follow_a_model_says_so(refusal):
     )
     assert "no exact law" in refusal("settle", "TIME", *model)
     spec = miasuite.specification(3, **FIGURE_8)
-    built = Named.find("model", example("confusion")).function(spec, spec.display("FEW"))
+    built = NamedCode.find("model", example("confusion")).function(spec, spec.display("FEW"))
     with pytest.raises(InputError, match="cannot serve both FEW and HEX"):
         miasuite.validate(["FEW", "HEX"], model=built, **FIGURE_8)
     with pytest.raises(InputError, match="not those of HEX"):

@@ -12,7 +12,7 @@ from miasuite.comparison.settling.coupling import couple, follows_conditionals
 from miasuite.comparison.settling.law import exact_settling
 from miasuite.models.backend import without_c_compiler
 from miasuite.network.pools import PoolNetwork
-from miasuite.support.user_code import Named
+from miasuite.support.user_code import NamedCode
 
 FEWER = {"trials": 35_000, "tolerance": 0.003}
 
@@ -20,7 +20,7 @@ FEWER = {"trials": 35_000, "tolerance": 0.003}
 @cache
 def example(name, *arguments):
     with without_c_compiler():
-        return Named.find("model", f"{ROOT}/examples/networks.py:{name}").function(*arguments)
+        return NamedCode.find("model", f"{ROOT}/examples/networks.py:{name}").function(*arguments)
 
 
 def test_coupled_runs_bound_the_exact_total_variation(rng):
