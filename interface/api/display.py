@@ -104,10 +104,8 @@ def sample(
         >>> miasuite.sample("C_T", trials=10, lexicon=words).to_frame().shape
         (10, 2)
     """
-    plan, source = (
-        Plan(trials, cycles, max_cycles, tolerance, seed, threads, engine),
-        sampler_of(sampler),
-    )
+    plan = Plan(trials, cycles, max_cycles, tolerance, seed, threads, engine)
+    source = sampler_of(sampler)
     if chains is not None:
         if not source.is_network:
             raise InputError("--chains runs the MIA network; a sampler decides on chains itself")

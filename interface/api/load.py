@@ -67,9 +67,9 @@ def _table(file: Path) -> Any:
     elif sidecar(file).is_file():
         notice(f"{sidecar(file).name} is not the record of what {file.name} holds, and is not used")
     if record.get("format") == "miasuite.run":
-        from miasuite.studies.sweep.results import load_run
+        from miasuite.studies.sweep.results import read_run_table
 
-        frame = load_run(file).table
+        frame = read_run_table(file, record)
     else:
         # NULL, NONE and TRUE are words.
         text = dict.fromkeys(("word", "letters", "display", "target", "foil", "response"), str)

@@ -75,10 +75,8 @@ def for_typer(name: str, command: Command) -> Callable[..., None]:
     lists = {
         each.name for each in declared if each.annotation.__origin__ in (list[str], list[Path])
     }
-    run.__doc__, run.__annotations__ = (
-        command.help,
-        {each.name: each.annotation for each in declared},
-    )
+    run.__doc__ = command.help
+    run.__annotations__ = {each.name: each.annotation for each in declared}
     run.__signature__ = inspect.Signature(declared)  # type: ignore[attr-defined]
     return run
 

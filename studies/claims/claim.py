@@ -1,4 +1,4 @@
-"""A published claim with what was measured, as JSON's own types that a report can lay out."""
+"""A published claim with what was measured, as plain data that a report can lay out."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

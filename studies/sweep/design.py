@@ -71,7 +71,7 @@ class SweepDesign:
             notice(caveat)
 
     def _caveats(self) -> list[str]:
-        """Where a setting does less, or more, than one would think."""
+        """Notices for settings that do less, or more, than one would think."""
         found = set()
         for number, *_ in self._kinds:
             item = self._item(number)

@@ -94,7 +94,7 @@ def unit_numbers(table: Any, paired_by: str | None) -> Ints:
 def contrasts(
     table: Any, keys: Sequence[str], paired_by: str | None, measure: str
 ) -> list[dict[str, Any]]:
-    """First less second, for groups that differ in one of `keys` and have two units or more."""
+    """Differences between groups that differ in one of `keys` and have two units or more."""
     groups, units = group_numbers(table, keys), unit_numbers(table, paired_by)
     levels = table[list(keys)].iloc[np.unique(groups, return_index=True)[1]]
     labels = levels.astype(object).where(levels.notna(), None).to_dict("records")

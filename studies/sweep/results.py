@@ -1,7 +1,7 @@
 """A finished experiment: its tidy table, its means and contrasts, and reading it back."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
@@ -17,10 +17,9 @@ from miasuite.studies.sweep.effects import Means, contrasts, group_numbers, unit
 from miasuite.studies.sweep.items import SweptItems
 from miasuite.studies.sweep.sweep import FACTORS, NETWORK, Sweep
 from miasuite.support.errors import InputError
-from miasuite.support.output import FilePath, check_format, jsonable, sidecar, unescaped
+from miasuite.support.output import jsonable, unescaped
 from miasuite.support.presenting import Plotted
 from miasuite.support.progress import notice
-from miasuite.support.saving import record_beside
 
 SIDES = ("exact", "network")
 _KINDS = ("probability", "target", "accuracy", "is_word")
@@ -235,19 +234,14 @@ class Experiment(Plotted):
         }
 
 
-def load_run(path: FilePath) -> Experiment:
-    """The experiment that `run` saved as this CSV file."""
+def read_run_table(path: Path, record: Mapping[str, Any]) -> Any:
+    """The table that `run` saved as this CSV file, with the types in the record beside it."""
     try:
-        about = record_beside(Path(path))
-        check_format(about, sidecar(path).name)
-        kinds = about.pop("columns")
+        kinds = record["columns"]
         texts = pd.read_csv(path, header=0, names=list(kinds), dtype=str, na_filter=False)
-        table = pd.DataFrame({name: _restored(texts[name], kind) for name, kind in kinds.items()})
-        by, _ = about.pop("by"), about.pop("summary")
-        paired_by, _ = about.pop("paired_by", None), about.pop("contrasts", None)
+        return pd.DataFrame({name: _restored(texts[name], kind) for name, kind in kinds.items()})
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"cannot open {path} as the table of a run: {error}") from None
-    return Experiment(table, by, about, paired_by)
 
 
 def _kind(column: Any) -> str:

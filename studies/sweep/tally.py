@@ -180,10 +180,8 @@ def settled(
 
 def _word_kl(exact: Tally, network: Tally, tolerance: float) -> Interval:
     """The KL of the words, over the judge's cells: single words, and groups of rare ones."""
-    log_p, trials = (
-        np.log(np.maximum(exact.sums[:TARGET] / exact.trials, _ROUNDING)),
-        network.trials,
-    )
+    log_p = np.log(np.maximum(exact.sums[:TARGET] / exact.trials, _ROUNDING))
+    trials = network.trials
     cells = finest_cells(partial(flat_partition, log_p), trials, most_cells(trials, tolerance))
     counts = count_cells(cells.assign(np.arange(len(log_p))), None, cells, network.sums[:TARGET])
     return kl_interval(counts, cells, trials)

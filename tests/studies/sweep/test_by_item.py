@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from saved_runs import load_run
 
 import miasuite
 from miasuite import InputError
 from miasuite.comparison.settling.course import target_of
 from miasuite.models.stimulus import Stimulus
 from miasuite.studies.sweep.checkpoint import Checkpoint
-from miasuite.studies.sweep.results import load_run
 
 SMALL = {"lexicon": "figure8-unequal"}
 MASKED = "FO_ 2 [FH]O[WX] 1 HE_ 1"

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from saved_runs import load_run
 from scipy import stats
 from worlds import ROOT
 
 import miasuite
 from miasuite.studies.sweep.effects import contrasts
-from miasuite.studies.sweep.results import load_run
 
 EXAMPLE = ROOT / "examples" / "items.csv"
 COUNTERBALANCED = ROOT / "examples" / "counterbalanced.csv"

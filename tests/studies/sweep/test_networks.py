@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from saved_runs import load_run
 
 import miasuite
 from miasuite import InputError
@@ -13,7 +14,6 @@ from miasuite.models.stimulus import Stimulus
 from miasuite.network.variants import ia1981
 from miasuite.network.variants.catalogue import SAMPLERS
 from miasuite.network.weights import Network
-from miasuite.studies.sweep.results import load_run
 
 SMALL = {"lexicon": "figure8-unequal"}
 ITEMS = pd.DataFrame({"display": ["FO[WX]", "_E_"], "position": 3, "target": "X", "foil": "W"})

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytensor
 import pytest
+from saved_runs import load_run
 from worlds import ROOT, problem_of
 
 import miasuite
@@ -19,7 +20,6 @@ from miasuite.models.exact.word_posterior import posterior_of
 from miasuite.studies.design import item_file
 from miasuite.studies.design.world import World
 from miasuite.studies.sweep import running
-from miasuite.studies.sweep.results import load_run
 from miasuite.studies.sweep.tally import Agreement
 
 EXAMPLE = ROOT / "examples" / "items.csv"

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from saved_runs import load_run
 from worlds import ROOT
 
 import miasuite
@@ -20,7 +21,6 @@ from miasuite import InputError
 from miasuite.cli import main
 from miasuite.studies.sweep import basis, workers
 from miasuite.studies.sweep.checkpoint import Checkpoint
-from miasuite.studies.sweep.results import load_run
 from miasuite.studies.sweep.sweep import FACTORS, Sweep
 
 FIXTURES = ROOT / "tests" / "fixtures" / "format-1"
