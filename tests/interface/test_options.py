@@ -27,7 +27,7 @@ def test_type_checkers_know_every_option():
 def test_one_new_line_makes_an_option(tmp_path):
     package = tmp_path / "miasuite"
     shutil.copytree(ROOT / "interface", package)
-    for layer in ("support", "models", "network", "comparison", "reports"):
+    for layer in ("support", "models", "network", "comparison", "studies", "reports"):
         shutil.copytree(ROOT / layer, package / layer)
     path = package / "models" / "specification.py"
     line = '    glare: float = option(0.0, float, "P", "Glare.")\n'

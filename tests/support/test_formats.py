@@ -73,10 +73,11 @@ def test_a_compressed_list_is_read_and_a_damaged_one_named(file, kind):
 
 @pytest.mark.parametrize("kind", PACKERS)
 def test_the_size_limit_holds_unpacked(file, monkeypatch, kind):
-    path = file(PACKERS[kind](CLEAN))
-    monkeypatch.setattr(formats, "MAX_FILE_BYTES", len(CLEAN))
+    padded = CLEAN + b"\n" * 1000  # so that the packed file is itself within the limit
+    path = file(PACKERS[kind](padded))
+    monkeypatch.setattr(formats, "MAX_FILE_BYTES", len(padded))
     assert len(read_table(path).frame) == 2
-    monkeypatch.setattr(formats, "MAX_FILE_BYTES", len(CLEAN) - 1)
+    monkeypatch.setattr(formats, "MAX_FILE_BYTES", len(padded) - 1)
     with pytest.raises(InputError, match="unpacks to over the limit"):
         read_table(path)
 

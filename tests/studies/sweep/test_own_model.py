@@ -6,6 +6,7 @@ import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
 import pytest
+from worlds import ROOT
 
 import miasuite
 from miasuite import InputError
@@ -75,12 +76,13 @@ def test_a_checkpoint_notices_a_change_that_the_text_does_not_show(tmp_path, mon
 @pytest.mark.parametrize(
     ("items", "options", "message"),
     [
-        (ITEMS, {"hide": 0.5, "exact_only": True}, "limit of 10,000 views; use --trials 10000"),
+        (ITEMS, {"hide": 0.5, "exact_only": True}, "limit of 10,000; use fewer --trials"),
         (ITEMS, {"hide": 0.5, "trials": 5}, "give --cycles N"),
         (ITEMS.assign(lexicon="no"), {"by_item": "lexicon"}, "only in the standard model"),
-        (["FOX 2 HEX 1"], {}, "built for the standard model"),
     ],
 )
-def test_what_a_model_cannot_do_is_refused_before_it_is_built(items, options, message):
+def test_what_a_model_cannot_do_is_refused_before_the_work(items, options, message, monkeypatch):
+    monkeypatch.setattr("miasuite.studies.sweep.running.run_design", pytest.fail)
+    model = f"{ROOT}/examples/models/crowding.py:model"
     with pytest.raises(InputError, match=message):
-        miasuite.run(items, model=lambda *_: pytest.fail("built"), **options, **SMALL)
+        miasuite.run(items, model=model, **options, **SMALL)

@@ -19,8 +19,8 @@ from miasuite.comparison.settling.law import exact_settling
 from miasuite.models.exact.word_posterior import posterior_of
 from miasuite.studies.design import item_file
 from miasuite.studies.design.world import World
-from miasuite.studies.sweep import running
 from miasuite.studies.sweep.tally import Agreement
+from miasuite.support import progress
 
 EXAMPLE = ROOT / "examples" / "items.csv"
 HARD = "[FH][EO]A[RT]"
@@ -87,13 +87,12 @@ def test_the_table_says_when_the_network_had_not_settled(caplog):
     assert (row["cycles_run"], row["settled"]) == (10, "no")
 
 
-def test_pilot_runs_leave_a_gap_below_the_monte_carlo_error():
+def test_with_few_trials_too_the_exact_law_sets_the_cycles():
     trials = 2000
     reference = posterior_of(*problem_of(World(), HARD))
     row = miasuite.run([HARD], trials=trials).table.iloc[0]
-    # A gap of z standard errors in one probability is a KL of z² / 2n.
-    assert exact_settling(reference).kl(int(row["cycles_run"])) < 3**2 / (2 * trials)
-    assert row["settled"] == "unsure"
+    assert exact_settling(reference).kl(int(row["cycles_run"])) < 0.001
+    assert row["settled"] == "yes"
     assert miasuite.run([HARD], trials=trials, max_cycles=5).table["cycles_run"].item() == 5
 
 
@@ -174,12 +173,12 @@ def test_names_stay_text_in_the_table_and_the_report(cli, sweep):
     [
         ("WO[RK,,,", "bracket"),
         (",1,W,C", "empty cell"),
-        ("WORK,0,W,C", "from 1 to 4, not '0'"),
-        ("WORK,5,W,C", "from 1 to 4, not '5'"),
+        ("WORK,0,W,C", "'0' under 'position' .* 1 to 4"),
+        ("WORK,5,W,C", "'5' under 'position' .* 1 to 4"),
         ("WORK,,K,D", "needs a position"),
-        ("WORK,4,,D", "needs a target"),
-        ("WORK,4,K,k", "are the same"),
-        ("WORK,4,K,7", "foil '7' is not a letter"),
+        ("WORK,4,,D", "a foil with no target"),
+        ("WORK,4,K,k", "the same as the target"),
+        ("WORK,4,K,7", "'7' under 'foil' is not a letter"),
         ("K,,K,D", "no words of 1 letter .* ___K"),
     ],
 )
@@ -216,28 +215,33 @@ def test_too_many_items_or_rows_are_refused():
         miasuite.run(["WORK"] * 1001, cycles="1:1000")
 
 
-def test_a_long_run_says_so_before_it_starts(monkeypatch, caplog):
-    def interrupt(*_):
-        raise KeyboardInterrupt
+def test_a_long_run_soon_says_how_long(monkeypatch):
+    def interrupt(text):
+        if " left" in text:
+            raise KeyboardInterrupt(text)
 
-    monkeypatch.setattr(running, "as_finished", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        miasuite.run(["WORK"] * 10_000, threads=2)
-    assert re.search("may take about .* hours.* --exact-only", caplog.text)
+    monkeypatch.setattr(progress, "_log", interrupt)
+    monkeypatch.setattr(progress, "_MEASURING", 0.1)
+    with pytest.raises(KeyboardInterrupt, match=r"10,000 tasks: about .* left"):
+        miasuite.run(["WORK"] * 10_000, cycles=100, threads=1)
 
 
 @pytest.mark.parametrize(
-    ("text", "displays", "said"),
-    [
-        ("word\ncat\ncot\n", ["cat", "cot"], "'word' is read as that header"),
-        ("WORD\nWORK\n", ["WORD", "WORK"], "every row from 'WORD' is a display"),
-        ("Word,position,target\ncat,1,C\n", ["cat"], "'Word' is read as that header"),
-    ],
+    ("text", "displays"),
+    [("word\ncat\ncot\n", ["cat", "cot"]), ("Word,position,target\ncat,1,C\n", ["cat"])],
 )
-def test_a_header_named_word_is_not_run_as_a_display(cli, caplog, text, displays, said):
+def test_a_header_named_word_is_not_run_as_a_display(cli, text, displays):
     Path("items.csv").write_text(text)
-    assert miasuite.run("items.csv", exact_only=True).table["display"].tolist() == displays
-    assert said in caplog.text
+    with pytest.raises(InputError, match="--display-column"):
+        miasuite.run("items.csv", exact_only=True)
+    table = miasuite.run("items.csv", exact_only=True, display_column="word").table
+    assert table["display"].tolist() == displays
+
+
+def test_a_first_row_in_capitals_is_a_display(cli, caplog):
+    Path("items.csv").write_text("WORD\nWORK\n")
+    assert miasuite.run("items.csv", exact_only=True).table["display"].tolist() == ["WORD", "WORK"]
+    assert "every row from 'WORD' is a display" in caplog.text
 
 
 def test_marks_of_a_missing_value_are_missing_unless_they_are_valid():
