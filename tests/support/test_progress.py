@@ -72,8 +72,10 @@ def test_a_terminal_sees_the_time_left_in_the_whole_series(work, capsys, monkeyp
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(module._Left, "max_refresh", None)  # Rich caches by the real clock
     with steps("displays", 2):
         work("sums", 30, 1.0, done=3)
+        module._job.get().bars.refresh()  # as a timer does, ten times a second
     assert "0:00:57" in capsys.readouterr().err
 
 
