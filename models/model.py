@@ -13,9 +13,9 @@ from uuid import uuid4
 
 from miasuite.models.backend import reading
 from miasuite.support.errors import InputError, nearest
-from miasuite.support.output import plain
+from miasuite.support.output import jsonable
 from miasuite.support.progress import notice
-from miasuite.support.user_code import Handed, Named, UserCode, text_digest
+from miasuite.support.user_code import NamedCode, PassedCode, UserCode, text_digest
 
 STANDARD, MAX_MODELS = "standard", 12
 # Values for a model's keyword arguments: a mapping, or texts such as `slope=0.5`.
@@ -45,11 +45,11 @@ class Model:
         elif isinstance(given, Model):
             model = given
         elif isinstance(given, str):
-            model = cls(name or given, Named.find("model", given))
+            model = cls(name or given, NamedCode.find("model", given))
         elif hasattr(given, "free_RVs"):
-            model = cls(name or given.name or "a built model", Handed(given))
+            model = cls(name or given.name or "a built model", PassedCode(given))
         elif callable(given):
-            model = cls(name or getattr(given, "__name__", type(given).__name__), Handed(given))
+            model = cls(name or getattr(given, "__name__", type(given).__name__), PassedCode(given))
         else:
             raise InputError(
                 f"a model is FILE.py:FUNCTION, a function or a pm.Model, not {type(given).__name__}"
@@ -62,7 +62,7 @@ class Model:
                 known = nearest(name, [each for each in self._signature if self.takes(each)])
                 raise InputError(f"the model {self.name} has no keyword {name!r} to set; {known}")
             try:
-                json.dumps(value if isinstance(value, float) else plain(value), allow_nan=False)
+                json.dumps(value if isinstance(value, float) else jsonable(value), allow_nan=False)
             except (TypeError, ValueError):
                 raise InputError(
                     f"{name} is recorded, so it must be finite numbers or text, not {value!r}"
@@ -86,14 +86,14 @@ class Model:
 
     @property
     def is_built(self) -> bool:
-        return isinstance(self.code, Handed) and hasattr(self.code.function, "free_RVs")
+        return isinstance(self.code, PassedCode) and hasattr(self.code.function, "free_RVs")
 
     def describe(self) -> dict[str, Any]:
         """Its part of a saved record, which is empty for the standard model."""
         if self.is_standard:
             return {}
         digest = None if self.is_built else text_digest(self.code)
-        keywords = {"parameters": plain(self.keywords)} if self.keywords else {}
+        keywords = {"parameters": jsonable(self.keywords)} if self.keywords else {}
         return {"model": self.name, "model_digest": digest, **keywords}
 
     def notice(self, text: str) -> None:
@@ -129,7 +129,7 @@ class Model:
 
     @cached_property
     def _identity(self) -> tuple[str, str]:
-        return self.key, json.dumps(plain(self.keywords), sort_keys=True)
+        return self.key, json.dumps(jsonable(self.keywords), sort_keys=True)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self._identity == other._identity
@@ -144,7 +144,7 @@ def _standard(specification: Any, display: Any) -> Any:
     return pymc_model(specification, display)
 
 
-STANDARD_MODEL = Model(STANDARD, Handed(_standard), key=STANDARD)
+STANDARD_MODEL = Model(STANDARD, PassedCode(_standard), key=STANDARD)
 
 
 def models_of(given: Any, keywords: Keywords = None) -> list[Model]:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from miasuite.reports.blocks import Blocks, Caveat, Table
 from miasuite.reports.drawing import FAINT, INK, Figures, figure, fitted_axes
 from miasuite.reports.page import render
 from miasuite.reports.prior_styles import colours, label, legend
+from miasuite.reports.summary import Caveat, Passages, SummaryTable
 from miasuite.studies.fit.checks import Check
 from miasuite.studies.fit.fit import Fitted, Summary
 from miasuite.studies.fit.settings import netcdf_names
@@ -145,7 +145,7 @@ def _pareto(fitted: Mapping[str, Fitted], colour: Mapping[str, str]) -> Any:
     return axes
 
 
-def fit_summary(result: Fit) -> Blocks:
+def fit_summary(result: Fit) -> Passages:
     yield result.conclusion
     warnings = [f"Prior {n}: {each}" for n, fit in result.fits.items() for each in fit.warnings]
     if warnings:
@@ -197,7 +197,7 @@ def participant_figure(fit: Summary, name: str, colour: str) -> Any:
     return axes
 
 
-def ranking_table(result: Fit) -> Table:
+def ranking_table(result: Fit) -> SummaryTable:
     best = result.ranking[0]
     against = {each.worse: each for each in result.comparison if each.better == best}
     rows = []
@@ -206,12 +206,12 @@ def ranking_table(result: Fit) -> Table:
         standing = "first" if not gap else "worse" if gap.separated else "tied"
         difference = [gap.elpd_difference, gap.standard_error] if gap else [0.0, None]
         rows.append([prior, standing, _decimals(fit.item_elpd, 1), *difference, fit.reliable])
-    return Table(
+    return SummaryTable(
         ["prior", "standing", "elpd by item", "behind the first", "its SE", "reliable"], rows
     )
 
 
-def parameter_table(result: Fit) -> Table:
+def parameter_table(result: Fit) -> SummaryTable:
     rows = [
         [
             prior,
@@ -225,10 +225,10 @@ def parameter_table(result: Fit) -> Table:
         for name, estimate in fit.parameters.items()
     ]
     header = ["prior", "parameter", "mean", "SD", "2.5%", "97.5%", "widened"]
-    return Table([*header, "R-hat", "bulk ESS", "tail ESS"], rows)
+    return SummaryTable([*header, "R-hat", "bulk ESS", "tail ESS"], rows)
 
 
-def accuracy_table(result: Fit, priors: Iterable[str]) -> Table:
+def accuracy_table(result: Fit, priors: Iterable[str]) -> SummaryTable:
     """Observed and fitted accuracy, with a condition and an exposure where the trials have any."""
     header = ["prior", "condition", "exposure", "trials", "observed accuracy", "fitted"]
     header += ["2.5%", "97.5%", "missed"]
@@ -238,29 +238,29 @@ def accuracy_table(result: Fit, priors: Iterable[str]) -> Table:
         for row in result.fits[prior].accuracy
     ]
     kept = [i for i in range(len(header)) if any(row[i] != "" for row in rows)]
-    return Table([header[i] for i in kept], [[row[i] for i in kept] for row in rows])
+    return SummaryTable([header[i] for i in kept], [[row[i] for i in kept] for row in rows])
 
 
-def check_table(result: Fit) -> Table:
+def check_table(result: Fit) -> SummaryTable:
     rows = [
         [prior, check.statistic, check.observed, check.lower, check.upper, _missed(check.missed)]
         for prior, fit in result.fits.items()
         for check in fit.checks
     ]
-    return Table(["prior", "statistic", "observed", "2.5%", "97.5%", "missed"], rows)
+    return SummaryTable(["prior", "statistic", "observed", "2.5%", "97.5%", "missed"], rows)
 
 
-def participant_table(result: Fit) -> Table:
+def participant_table(result: Fit) -> SummaryTable:
     """Each participant's means and 95% intervals, under the best prior."""
     participants = result.fits[result.ranking[0]].participants
     rows = [
         [who, *(f"{e.mean:.2f} [{e.lower:.2f}, {e.upper:.2f}]" for e in own.values())]
         for who, own in participants.items()
     ]
-    return Table(["participant", *next(iter(participants.values()), ())], rows)
+    return SummaryTable(["participant", *next(iter(participants.values()), ())], rows)
 
 
-def approximation_table(result: Fit) -> Table:
+def approximation_table(result: Fit) -> SummaryTable:
     rows = [
         [prior, name, *astuple(change)]
         for prior, fit in result.fits.items()
@@ -268,7 +268,7 @@ def approximation_table(result: Fit) -> Table:
         for name, change in (("a finer grid", found.interpolation), ("fresh views", found.views))
         if change
     ]
-    return Table(
+    return SummaryTable(
         ["prior", "with", "largest shift (SDs)", "of", "log likelihood (nats)", "matters"], rows
     )
 

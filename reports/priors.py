@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from miasuite.reports.blocks import Blocks, Table
 from miasuite.reports.drawing import (
     FAINT,
     INK,
@@ -18,6 +17,7 @@ from miasuite.reports.drawing import (
 )
 from miasuite.reports.page import render
 from miasuite.reports.prior_styles import colours, label, legend
+from miasuite.reports.summary import Passages
 from miasuite.studies.priors.contrasts import Contrast, Outcome, Sensitivity
 from miasuite.studies.priors.predictive import AccuracyLoss
 from miasuite.studies.priors.study import PriorStudy
@@ -119,7 +119,7 @@ def _curve(sensitivity: Sensitivity) -> Any:
     return words
 
 
-def priors_summary(study: PriorStudy) -> Blocks:
+def priors_summary(study: PriorStudy) -> Passages:
     yield study.conclusion
     yield outcome_table(study.results, study.compares)
     yield f"KL and Bayes factors are against {study.priors[0]}."

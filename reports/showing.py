@@ -5,6 +5,7 @@ A command prints the same summary as Python does, at more length.
 
 import io
 import re
+import sys
 import warnings
 from collections.abc import Iterator
 from importlib import import_module
@@ -12,21 +13,21 @@ from typing import Any
 
 from rich.console import Console
 
-from miasuite.reports.blocks import Block, Table, text_table
 from miasuite.reports.drawing import Figures
 from miasuite.reports.page import render
+from miasuite.reports.summary import Caveat, Passage, SummaryTable, text_table
 from miasuite.support.errors import InputError
 from miasuite.support.progress import notice, progress
 
 # For each class: its module here, and the stem of its functions there. `STEM_summary` gives its
-# blocks; it may also have `STEM_figures`, `STEM_page`, and `STEM_files` that go beside the page.
+# passages; it may also have `STEM_figures`, `STEM_page`, and `STEM_files` that go beside the page.
 _PARTS = {
     "Display": "stimulus.display",
-    "Draws": "parts.draws",
-    "Font": "parts.font",
-    "Lexicon": "parts.lexicon",
-    "Network": "parts.network",
-    "Specification": "parts.specification",
+    "Draws": "listings.draws",
+    "Font": "listings.font",
+    "Lexicon": "listings.lexicon",
+    "Network": "listings.network",
+    "Specification": "listings.specification",
     "Stimulus": "stimulus.stimulus",
 }
 _REPORTS = _PARTS | {
@@ -34,7 +35,7 @@ _REPORTS = _PARTS | {
     "Calibration": "calibration.calibration",
     "Experiment": "experiment.experiment",
     "Fit": "fit.fit",
-    "LexiconReport": "listings.lexicon",
+    "LexiconReport": "listings.lexicon_report",
     "ModelVerdict": "validation.judgement",
     "Perceptron": "claims.perceptron",
     "Posterior": "posteriors.posterior",
@@ -50,23 +51,23 @@ _REPORTS = _PARTS | {
     "Validation": "validation.validation",
     "WordPosterior": "posteriors.word_posterior",
 }
-_ROWS, _BLOCKS = 12, 12
+_ROWS, _PASSAGES = 12, 12
 
 
 def _shown(result: Any, form: str, *arguments: Any) -> Any:
-    """A class goes by its name or a base's, since importing every class would load PyMC."""
+    """The result in that form. Classes go by name, since importing them all would load PyMC."""
     name = next(each.__name__ for each in type(result).__mro__ if each.__name__ in _REPORTS)
     module, stem = _REPORTS[name].split(".")
     function = getattr(import_module(f"{__package__}.{module}"), f"{stem}_{form}", None)
     return function(result, *arguments) if function else {}
 
 
-def summary_of(result: Any) -> list[Block]:
+def summary_of(result: Any) -> list[Passage]:
     return list(_shown(result, "summary"))
 
 
 def figures_of(result: Any) -> Figures:
-    """Its figures by name, the main one first. Nothing is drawn yet."""
+    """A result's figures by name, the main one first. Nothing is drawn yet."""
     return dict(_shown(result, "figures"))
 
 
@@ -75,7 +76,7 @@ def page_of(result: Any, *arguments: Any) -> bytes:
 
 
 def files_of(result: Any) -> dict[str, bytes]:
-    """What goes beside its page and its JSON, by name."""
+    """What goes beside a result's page and its JSON, by name."""
     return dict(_shown(result, "files"))
 
 
@@ -85,35 +86,49 @@ def as_repr(result: Any) -> str:
     return f"<{name} {summary_of(result)[0]}>" if name in _PARTS else f"<{name}>\n{as_text(result)}"
 
 
+def print_summary(result: Any) -> None:
+    """Print the summary as a command does. A paragraph is wrapped only in a terminal."""
+    passages: list[Passage] = []
+    for passage in summary_of(result):
+        if not isinstance(passage, Caveat):
+            passages += (
+                passage.cut(passage.most) if isinstance(passage, SummaryTable) else [passage]
+            )
+    _print(passages, width=None if sys.stdout.isatty() else 200)
+
+
 def as_text(result: Any) -> str:
     buffer = io.StringIO()
-    plain: dict[str, Any] = dict.fromkeys(
-        ("markup", "emoji", "highlight", "force_jupyter", "force_terminal"), False
-    )
-    console = Console(file=buffer, width=160, color_system=None, **plain)
-    for block in _short(result):
-        if isinstance(block, Table):
-            console.print(text_table(block.header, block.rows))
-        else:
-            console.print(block, soft_wrap=True)
-        console.print()
+    _print(_short(result), 160, file=buffer, force_jupyter=False, force_terminal=False)
     return "\n".join(line.rstrip() for line in buffer.getvalue().rstrip().splitlines())
 
 
-def as_html(result: Any) -> str:
-    return render("summary.html", name=type(result).__name__, blocks=_short(result))
-
-
-def _short(result: Any) -> list[Block]:
-    blocks = summary_of(result)
-    if len(blocks) > _BLOCKS:  # a conclusion stands first or last
-        blocks[_BLOCKS - 2 : -1] = [f"... and {len(blocks) - _BLOCKS + 1:,} more parts"]
-    short: list[Block] = []
-    for block in blocks:
-        if isinstance(block, Table):
-            short += block.cut(None if block.whole else _ROWS, block.brief)
+def _print(passages: list[Passage], width: int | None, **where: Any) -> None:
+    """Print with a blank line between each two. Users' text is never read as markup."""
+    console = Console(markup=False, emoji=False, highlight=False, width=width, **where)
+    for place, passage in enumerate(passages):
+        if place:
+            console.print()
+        if isinstance(passage, SummaryTable):
+            console.print(text_table(passage.header, passage.rows))
         else:
-            short.append(block)
+            console.print(passage, soft_wrap=width is not None)
+
+
+def as_html(result: Any) -> str:
+    return render("summary.html", name=type(result).__name__, passages=_short(result))
+
+
+def _short(result: Any) -> list[Passage]:
+    passages = summary_of(result)
+    if len(passages) > _PASSAGES:  # a conclusion stands first or last
+        passages[_PASSAGES - 2 : -1] = [f"... and {len(passages) - _PASSAGES + 1:,} more parts"]
+    short: list[Passage] = []
+    for passage in passages:
+        if isinstance(passage, SummaryTable):
+            short += passage.cut(None if passage.whole else _ROWS, passage.brief)
+        else:
+            short.append(passage)
     return short
 
 

@@ -23,7 +23,7 @@ from miasuite.studies.claims.additivity import (
 from miasuite.studies.claims.claim import Chart, Series
 from miasuite.studies.claims.crossing import Crossing
 from miasuite.support.errors import InputError
-from miasuite.support.output import Headed, plain
+from miasuite.support.output import Headed, jsonable
 from miasuite.support.presenting import Plotted
 from miasuite.support.seeds import generator
 
@@ -93,8 +93,8 @@ def additivity_of(
         crossing.position + 1,
         crossing.contexts,
         crossing.levels,
-        plain(measured.log_odds),
-        plain(measured.standard_error),
+        jsonable(measured.log_odds),
+        jsonable(measured.standard_error),
         _explanation(measured),
         record,
         measured.equivalence,

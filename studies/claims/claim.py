@@ -12,7 +12,7 @@ from miasuite.models.specification import Specification
 from miasuite.studies.design.world import World
 from miasuite.support.arrays import Floats, Ints
 from miasuite.support.limits import DEFAULT_TOLERANCE, DEFAULT_TRIALS
-from miasuite.support.output import plain
+from miasuite.support.output import jsonable
 from miasuite.support.presenting import Plotted
 from miasuite.support.seeds import generator
 
@@ -132,7 +132,7 @@ class Reproduction(Plotted):
 
     def to_dict(self) -> dict[str, Any]:
         claims = [
-            {"name": name, "holds": claim.holds, "verdict": claim.verdict, **plain(claim)}
+            {"name": name, "holds": claim.holds, "verdict": claim.verdict, **jsonable(claim)}
             for name, claim in self.claims.items()
         ]
         for claim in claims:
@@ -144,7 +144,7 @@ class Reproduction(Plotted):
         import pandas as pd
 
         return pd.DataFrame(
-            {"claim": name, **plain(check)}
+            {"claim": name, **jsonable(check)}
             for name, claim in self.claims.items()
             for check in claim.checks
         )

@@ -13,7 +13,7 @@ from miasuite.network.perceptron.analog import activity, check_learnable, descen
 from miasuite.studies.claims.claim import Chart, Series, bar_chart
 from miasuite.studies.claims.small_models import contingency_posterior
 from miasuite.support.arrays import Floats
-from miasuite.support.output import Headed, plain
+from miasuite.support.output import Headed, jsonable
 from miasuite.support.presenting import Plotted
 from miasuite.support.progress import notice
 
@@ -131,7 +131,7 @@ def weights_chart(
 
 
 def _patterns(table: Contingency, answers: SideBySide) -> list[dict[str, Any]]:
-    columns = plain(answers)
+    columns = jsonable(answers)
     return [
         {
             "pattern": table.label(pattern),

@@ -12,7 +12,7 @@ from miasuite.support.arrays import Floats
 from miasuite.support.errors import InputError
 from miasuite.support.progress import notice
 from miasuite.support.tables.numbers import is_number
-from miasuite.support.tables.table import Table, listing, read_table
+from miasuite.support.tables.table import UserTable, listing, read_table
 
 # The usual names, and then those that mean the word only when none of the first is there.
 _WORDS = (
@@ -62,7 +62,7 @@ class Choice:
     guessed: bool = False
 
 
-def _word_column(table: Table, asked: str | None) -> Choice:
+def _word_column(table: UserTable, asked: str | None) -> Choice:
     if asked is not None:
         return Choice(_asked(table, asked, "--word-column"), "by option")
     for names in (_WORDS, _WORDS_ELSE):
@@ -79,7 +79,7 @@ def _word_column(table: Table, asked: str | None) -> Choice:
     return Choice(column, "by content", guessed=table.frame.shape[1] > 1)
 
 
-def _frequency_column(table: Table, asked: str | None, words: str) -> Choice | None:
+def _frequency_column(table: UserTable, asked: str | None, words: str) -> Choice | None:
     """The column of counts, or None for a bare word list."""
     if asked is not None:
         column = _asked(table, _split_scale(table, asked)[0], "--frequency-column")
@@ -105,7 +105,7 @@ def _frequency_column(table: Table, asked: str | None, words: str) -> Choice | N
     return Choice(_only(table, found, "frequencies", "--frequency-column"), "by content", True)
 
 
-def scale_of(table: Table, column: str, asked: str | None) -> str:
+def scale_of(table: UserTable, column: str, asked: str | None) -> str:
     """One of `SCALES`, `log10(count + 1)`, or `frequency` for a plain one with any decimals."""
     stated = None if asked is None else _split_scale(table, asked)[1]
     if stated:
@@ -127,14 +127,14 @@ def scale_of(table: Table, column: str, asked: str | None) -> str:
     )
 
 
-def _split_scale(table: Table, asked: str) -> tuple[str, str | None]:
+def _split_scale(table: UserTable, asked: str) -> tuple[str, str | None]:
     name, colon, scale = str(asked).rpartition(":")
     if colon and scale.lower() in SCALES and table.find(asked) is None:
         return name, scale.lower()
     return str(asked), None
 
 
-def _asked(table: Table, asked: str, option: str) -> str:
+def _asked(table: UserTable, asked: str, option: str) -> str:
     """A column by its name, by its name without Lexique's number, or by its number from 1."""
     columns, asked = list(table.frame), str(asked)
     alike = [column for column in columns if _key(column) == _key(asked)]
@@ -159,11 +159,11 @@ def _says(column: str, pattern: re.Pattern[str]) -> bool:
     return any(map(pattern.fullmatch, [_key(column), *parts]))
 
 
-def _named(table: Table, names: str) -> list[str]:
+def _named(table: UserTable, names: str) -> list[str]:
     return [column for column in table.frame if _key(column) in names.split()]
 
 
-def _only(table: Table, found: list[str], what: str, option: str) -> str:
+def _only(table: UserTable, found: list[str], what: str, option: str) -> str:
     if len(found) > 1:
         shown = [f"{column} ({table.frame[column].iloc[0]}, ...)" for column in found]
         raise InputError(
@@ -174,7 +174,7 @@ def _only(table: Table, found: list[str], what: str, option: str) -> str:
     return found[0]
 
 
-def _holds(table: Table, column: str) -> str | None:
+def _holds(table: UserTable, column: str) -> str | None:
     cells = table.frame[column]
     sample = cells.iloc[:: max(1, len(cells) // 1000)].tolist()
     known = [cell for cell in sample if cell.lower() not in MISSING]
@@ -183,7 +183,7 @@ def _holds(table: Table, column: str) -> str | None:
     return "text" if 2 * sum(map(bool, sample)) > len(sample) else None
 
 
-def _counts_rows(table: Table, column: str) -> bool:
+def _counts_rows(table: UserTable, column: str) -> bool:
     cells = table.frame[column].head(1000).tolist()
     return any(cells == [str(n) for n in range(first, first + len(cells))] for first in (0, 1))
 
@@ -208,7 +208,7 @@ def lexicon_table(
     frequency_column: str | None,
     sheet: str | None,
     others: Iterable[str] = (),
-) -> Table:
+) -> UserTable:
     """The list as a table. The columns that are named, `others` among them, mark its header."""
     asked = {
         str(name).lower() for name in (word_column, frequency_column, *others) if name is not None
@@ -256,7 +256,7 @@ def read_entries(
     return Entries(table.name, texts, counts.tolist(), detected, _ends_in_total(texts, counts))
 
 
-def _note_guesses(table: Table, words: Choice, frequencies: Choice | None) -> None:
+def _note_guesses(table: UserTable, words: Choice, frequencies: Choice | None) -> None:
     guesses = [
         f"{choice.column!r} is taken as the {role} (--{role}-column chooses another)"
         for role, choice in (("word", words), ("frequency", frequencies))
@@ -266,7 +266,7 @@ def _note_guesses(table: Table, words: Choice, frequencies: Choice | None) -> No
         notice(f"{table.name}: {', and '.join(guesses)}")
 
 
-def _counts(table: Table, column: str, scale: str) -> Floats:
+def _counts(table: UserTable, column: str, scale: str) -> Floats:
     """The column on a linear scale, with NaN where it gives no frequency."""
     cells = table.frame[column]
     known = cells.mask(cells.str.lower().isin(MISSING), "")
@@ -288,12 +288,12 @@ def _counts(table: Table, column: str, scale: str) -> Floats:
     return np.asarray(counts)
 
 
-def _refuse(table: Table, column: str, wrong: Any, problem: str) -> None:
+def _refuse(table: UserTable, column: str, wrong: Any, problem: str) -> None:
     if wrong.any():
         raise table.error(table.frame.index[wrong.argmax()], column, problem)
 
 
-def _check_narrow_range(table: Table, column: str, counts: Floats) -> None:
+def _check_narrow_range(table: UserTable, column: str, counts: Floats) -> None:
     """Real frequencies span orders of magnitude, and their logarithms do not."""
     known = counts[counts > 0]
     if len(known) > 2 and known.min() >= 1 and known.max() < _LARGEST_ZIPF and (known % 1).any():
@@ -306,7 +306,7 @@ def _check_narrow_range(table: Table, column: str, counts: Floats) -> None:
         notice(f"{found}, since it is read as plain frequencies")
 
 
-def _note_truth_values(table: Table, words: list[str]) -> None:
+def _note_truth_values(table: UserTable, words: list[str]) -> None:
     """A French or German spreadsheet stores the words faux and wahr as truth values too."""
     if "sheet" in table.details and not words[0].isupper():
         for row, word in zip(table.frame.index, words, strict=True):

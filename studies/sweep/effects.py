@@ -28,7 +28,7 @@ ALL_PAIRS = 6
 
 @dataclass(frozen=True, eq=False)
 class Means:
-    """`values` and the count of `units`, by group, and the scaled `residuals` (group, unit)."""
+    """Groups' means: `values`, the count of `units`, and scaled `residuals` (group, unit)."""
 
     values: Floats
     units: Ints
@@ -37,7 +37,7 @@ class Means:
 
     @classmethod
     def of(cls, scores: Any, groups: Ints, units: Ints) -> "Means":
-        """Each argument has an entry for each row. A score that is NaN is left out."""
+        """The means from each row's score, group and unit. A score that is NaN is left out."""
         shape, has = (groups.max() + 1, units.max() + 1), ~np.isnan(scores)
         scores, groups, units = scores[has], groups[has], units[has]
         members = sparse.csr_array((np.ones(len(scores)), (groups, units)), shape).sign()
@@ -94,7 +94,7 @@ def unit_numbers(table: Any, paired_by: str | None) -> Ints:
 def contrasts(
     table: Any, keys: Sequence[str], paired_by: str | None, measure: str
 ) -> list[dict[str, Any]]:
-    """First less second, for groups that differ in one of `keys` and have two units or more."""
+    """Differences between groups that differ in one of `keys` and have two units or more."""
     groups, units = group_numbers(table, keys), unit_numbers(table, paired_by)
     levels = table[list(keys)].iloc[np.unique(groups, return_index=True)[1]]
     labels = levels.astype(object).where(levels.notna(), None).to_dict("records")

@@ -14,11 +14,14 @@ from miasuite.support.arrays import Floats
 from miasuite.support.errors import InputError
 from miasuite.support.files import note_input
 from miasuite.support.progress import notice
-from miasuite.support.tables.formats import is_workbook, unpacked
-from miasuite.support.tables.grid import Grid, cell_text, check_size, clean
-from miasuite.support.tables.header import find_start
-from miasuite.support.tables.layout import fill_merged, second_block, without_repeated_header
-from miasuite.support.tables.limits import HEAD_ROWS, file_content
+from miasuite.support.tables.formats import file_content, is_workbook, unpacked
+from miasuite.support.tables.grid import HEAD_ROWS, Grid, cell_text, check_size, clean
+from miasuite.support.tables.layout import (
+    fill_merged,
+    find_start,
+    second_block,
+    without_repeated_header,
+)
 from miasuite.support.tables.numbers import decimal_mark, parse_number, reads_both_ways
 from miasuite.support.tables.text import read_text
 
@@ -27,9 +30,10 @@ _MANY_MARKED = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    """`frame` holds stripped text, with "" for an empty cell, indexed by row number in the file.
+class UserTable:
+    """A user's table, as it was read.
 
+    `frame` holds stripped text, with "" for an empty cell, indexed by row number in the file.
     A column with no name is called `column 1`, `column 2` and so on. `details` says what was
     detected. `separator` is None for a workbook or a DataFrame. `places` gives each column's
     number as a spreadsheet counts, and `merged` its rows that took their value from above.
@@ -93,28 +97,30 @@ class Table:
 
     def _likely_decimal(self, column: str, texts: list[str], whole: bool | None) -> str:
         """The decimal mark of a column in which every number with a mark is like 1,234."""
-        doubtful = [text for text in texts if reads_both_ways(text)]
-        if not doubtful:
+        ambiguous = [text for text in texts if reads_both_ways(text)]
+        if not ambiguous:
             return "."
-        mark, other = (",", ".") if "," in doubtful[0] else (".", ",")
+        mark, other = (",", ".") if "," in ambiguous[0] else (".", ",")
         bare = [text for text in texts if text.isdigit() and text != "0"]
-        is_plain = mark == "." and self.separator in (",", None)
-        if whole is False or (is_plain and not (whole and bare)):
+        is_usual_point = mark == "." and self.separator in (",", None)
+        if whole is False or (is_usual_point and not (whole and bare)):
             return mark
-        if not is_plain and (shown := decimal_mark(self.frame.head(HEAD_ROWS).to_numpy().ravel())):
+        if not is_usual_point and (
+            shown := decimal_mark(self.frame.head(HEAD_ROWS).to_numpy().ravel())
+        ):
             return shown
         is_grouped = whole or self.separator == ","
         if bare:  # the reading then changes the numbers' ratios, and not just their unit
-            is_grouped = is_grouped or len(doubtful) >= _MANY_MARKED
-            if is_plain or not is_grouped or max(map(len, bare)) > 4:
-                raise self._two_ways(column, doubtful[0], mark, whole)
+            is_grouped = is_grouped or len(ambiguous) >= _MANY_MARKED
+            if is_usual_point or not is_grouped or max(map(len, bare)) > 4:
+                raise self._two_ways(column, ambiguous[0], mark, whole)
         elif not is_grouped and mark == "," and self.separator != ";":
-            if all(text.index(mark) == 1 for text in doubtful):  # as Zipf values would be
-                raise self._two_ways(column, doubtful[0], mark, whole)
+            if all(text.index(mark) == 1 for text in ambiguous):  # as Zipf values would be
+                raise self._two_ways(column, ambiguous[0], mark, whole)
             is_grouped = True
         decimal = other if is_grouped else mark
-        value = parse_number(doubtful[0], decimal)
-        notice(f"{self.name}: under {column!r}, {doubtful[0]} is read as {value:g}")
+        value = parse_number(ambiguous[0], decimal)
+        notice(f"{self.name}: under {column!r}, {ambiguous[0]} is read as {value:g}")
         return decimal
 
     def _two_ways(self, column: str, text: str, mark: str, whole: bool | None) -> InputError:
@@ -138,7 +144,7 @@ def read_table(
     named: Collection[str] = (),
     columns_chosen: bool | None = None,
     has_elements: bool = False,
-) -> Table:
+) -> UserTable:
     """Read a file or a DataFrame. `expected` holds lower-case names that mark the header row, and
     `named` those that the user gave, which mark it whatever stands above.
 
@@ -192,7 +198,7 @@ def _read_file(
     return read_text(path.name, data, expected)
 
 
-def _from_frame(source: Any) -> Table:
+def _from_frame(source: Any) -> UserTable:
     name = "DataFrame"
     check_size(name, *source.shape)
     has_header = not isinstance(source.columns, pd.RangeIndex)
@@ -201,10 +207,12 @@ def _from_frame(source: Any) -> Table:
     names = list(map(cell_text, source.columns)) if has_header else [""] * source.shape[1]
     cells = without_repeated_header(name, clean(source, saved=False), names)
     frame, places = _with_names(cells, names)
-    return Table(name, frame, has_header, places=places)
+    return UserTable(name, frame, has_header, places=places)
 
 
-def _from_grid(name: str, grid: Grid, expected: Collection[str], named: Collection[str]) -> Table:
+def _from_grid(
+    name: str, grid: Grid, expected: Collection[str], named: Collection[str]
+) -> UserTable:
     if grid.cells.empty:
         raise InputError(f"{name} is empty")
     cells, filled = fill_merged(grid.cells, grid.merges)
@@ -229,7 +237,7 @@ def _from_grid(name: str, grid: Grid, expected: Collection[str], named: Collecti
     details = {**grid.details, "header_row": start if has_header else None, "title_rows": above}
     frame, places = _with_names(cells, names)
     merged = {label: filled[place - 1] for label, place in places.items() if place - 1 in filled}
-    return Table(name, frame, has_header, details, grid.separator, places, merged)
+    return UserTable(name, frame, has_header, details, grid.separator, places, merged)
 
 
 def _fit_header(name: str, cells: Any, names: list[str], width: int) -> list[str]:
@@ -263,7 +271,7 @@ def _with_names(cells: Any, names: list[str]) -> tuple[Any, dict[str, int]]:
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "-", "–"])
 
 
-def note_lookalikes(table: Table, column: str) -> None:
+def note_lookalikes(table: UserTable, column: str) -> None:
     """Name the first two labels that differ only as `Ann` and `ann.`, or `30` and `30.0`, do."""
     seen: dict[str, str] = {}
     for label in table.frame[column].unique():

@@ -11,9 +11,9 @@ from miasuite.reports.page import count, number
 
 
 @dataclass(frozen=True)
-class Table:
-    """A command prints `most` rows, or all. A Python summary keeps `brief` columns, or all, and
-    only the first few rows unless the table must stand `whole`."""
+class SummaryTable:
+    """A table in a summary. A command prints `most` rows, or all. A Python summary keeps `brief`
+    columns, or all, and only the first few rows unless the table must stand `whole`."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
@@ -21,9 +21,9 @@ class Table:
     brief: int | None = None
     whole: bool = False
 
-    def cut(self, rows: int | None, columns: int | None = None) -> Iterator["Block"]:
+    def cut(self, rows: int | None, columns: int | None = None) -> Iterator["Passage"]:
         """The first rows, and a line for any others."""
-        yield Table(self.header[:columns], [row[:columns] for row in self.rows[:rows]])
+        yield SummaryTable(self.header[:columns], [row[:columns] for row in self.rows[:rows]])
         if rows is not None and len(self.rows) > rows:
             yield f"... and {len(self.rows) - rows:,} more rows"
 
@@ -32,8 +32,8 @@ class Caveat(str):
     """A paragraph that a command gives as a notice, and so leaves out of its standard output."""
 
 
-Block = str | Table
-Blocks = Iterator[Block]
+Passage = str | SummaryTable
+Passages = Iterator[Passage]
 
 
 def likeliest(pool: Mapping[Any, float], most: int = 4) -> str:
@@ -42,7 +42,7 @@ def likeliest(pool: Mapping[Any, float], most: int = 4) -> str:
 
 
 def text_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> table.Table:
-    """Numbers are rounded and set to the right; a long cell folds, and is never cut."""
+    """A Rich table. Numbers are rounded and set to the right; long text folds, and is not cut."""
     cells = [list(row) for row in rows]
     made = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column, name in enumerate(header):
