@@ -17,7 +17,7 @@ from miasuite.reports.drawing import (
 )
 from miasuite.reports.page import render
 from miasuite.reports.prior_styles import colours, label, legend
-from miasuite.reports.summary import Passages
+from miasuite.reports.summary import Passages, SummaryTable
 from miasuite.studies.priors.contrasts import Contrast, Outcome, Sensitivity
 from miasuite.studies.priors.predictive import AccuracyLoss
 from miasuite.studies.priors.study import PriorStudy
@@ -135,7 +135,7 @@ def priors_files(study: PriorStudy) -> dict[str, bytes]:
     return {"table.csv": to_csv(study.to_frame()).encode()}
 
 
-def outcome_table(results: list[Outcome], compares: str) -> Table:
+def outcome_table(results: list[Outcome], compares: str) -> SummaryTable:
     """A row for each outcome. The normalised evidence has a column only where it differs."""
     differs = any(row.normalised_log_evidence != row.log_evidence for row in results)
     header = ["display", compares, "best word", "its p", "KL", "log evidence"]
@@ -155,10 +155,10 @@ def outcome_table(results: list[Outcome], compares: str) -> Table:
         ]
         for row in results
     ]
-    return Table([*header, "cycles needed", "network"], rows)
+    return SummaryTable([*header, "cycles needed", "network"], rows)
 
 
-def accuracy_table(accuracy: list[AccuracyLoss], length: int, rule: str) -> Table:
+def accuracy_table(accuracy: list[AccuracyLoss], length: int, rule: str) -> SummaryTable:
     rows = [
         [
             row.experimenter,
@@ -169,7 +169,9 @@ def accuracy_table(accuracy: list[AccuracyLoss], length: int, rule: str) -> Tabl
         for row in accuracy
         if (row.length, row.rule) == (length, rule)
     ]
-    return Table(["experimenter's prior", "perceiver's prior", "correct", "points lost ± SE"], rows)
+    return SummaryTable(
+        ["experimenter's prior", "perceiver's prior", "correct", "points lost ± SE"], rows
+    )
 
 
 def flip_sentence(sensitivity: Sensitivity) -> str:

@@ -55,14 +55,14 @@ def course_of(
     stages: list[Settling] = []
     end = None
     for posterior, (_, length) in zip(posteriors, stimulus.stages, strict=True):
-        if (cycle := cycle_of(posterior)) is None:
+        if (cycle := cycle_of(posterior, posteriors)) is None:
             return None
         first = None
         if end is not None:
             with one_thread():
                 first = cycle.first_after(stages[-1].cycle, end)
             stages[-1].cycle.release()
-            if first is None or abs(1 - first.sum()) > MAX_LOSS:
+            if abs(1 - first.sum()) > MAX_LOSS:
                 return None
         stages.append(Settling(posterior, cycle, first, len(posteriors)))
         if length is not None:

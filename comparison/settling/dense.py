@@ -90,13 +90,8 @@ class DenseCycle:
             return self._rest(vector.reshape(self._shape))
         return self._from_strings(map(self._halves.down, vector.reshape(self._shape[0], -1).T))
 
-    def first_after(self, earlier: Any, vector: Floats) -> Floats | None:
-        """The law after the first cycle of a stage, from that at the end of the `earlier` one.
-
-        None if the two have different hubs.
-        """
-        if earlier._hub != self._hub:
-            return None
+    def first_after(self, earlier: Any, vector: Floats) -> Floats:
+        """The law after the first cycle of a stage, from that at the end of the `earlier` one."""
         if not self._letters:
             return self.after(vector)
         return self._from_strings(map(earlier._halves.down, vector.reshape(self._shape[0], -1).T))
@@ -167,21 +162,35 @@ class _Halves:
         return np.asarray(np.einsum("wb,wb->w", (self._left @ strings)[self._kind], self._right))
 
 
-def dense_cycle(target: Posterior) -> DenseCycle | None:
-    """The cycle of a model that is small, or whose letters depend on the word alone; else None."""
+def dense_cycle(target: Posterior, stages: Sequence[Posterior] = ()) -> DenseCycle | None:
+    """The cycle of a model that is small, or whose letters depend on the word alone; else None.
+
+    A law passes between the `stages` of a trial, so letters are left out only if all allow it.
+    """
+    if letters := min(map(_summable_letters, (target, *stages)), key=len):
+        with one_thread():
+            return DenseCycle(target, letters)
+    return DenseCycle(target, ()) if _is_small(target) else None
+
+
+def _is_small(target: Posterior) -> bool:
     sizes = [column.size for column in target.tables.columns]
-    is_small = prod(sizes) <= MAX_STATES and len(sizes) <= _MAX_AXES
-    if isinstance(target, WordPosterior):
-        letters = range(1, 1 + target.display.length)
-        own = [each for each in target.tables.factors if set(each.scope) & set(letters)]
-        others, strings = prod(sizes[letters.stop :]), prod(sizes[1 : letters.stop])
-        half = sizes[1] ** (len(letters) - len(letters) // 2)
-        work = others * strings * min(sizes[0], strings // half)
-        fits = others * sizes[0] <= MAX_STATES and len(sizes) <= _MAX_AXES and work <= _MAX_WORK
-        fits &= others * strings <= _MAX_STRINGS and half * sizes[0] <= _MAX_HALVES
-        # Only the whole state can follow a trial that starts with impossible letters.
-        needs_whole = is_small and any(np.isneginf(f.table).any() for f in target.tables.factors)
-        if fits and not needs_whole and all(len(set(each.scope) - {0}) == 1 for each in own):
-            with one_thread():
-                return DenseCycle(target, letters)
-    return DenseCycle(target, ()) if is_small else None
+    return prod(sizes) <= MAX_STATES and len(sizes) <= _MAX_AXES
+
+
+def _summable_letters(target: Posterior) -> Sequence[int]:
+    """The letters' pools, if they depend on the word alone and their strings are few enough."""
+    if not isinstance(target, WordPosterior):
+        return ()
+    sizes = [column.size for column in target.tables.columns]
+    letters = range(1, 1 + target.display.length)
+    own = [each for each in target.tables.factors if set(each.scope) & set(letters)]
+    others, strings = prod(sizes[letters.stop :]), prod(sizes[1 : letters.stop])
+    half = sizes[1] ** (len(letters) - len(letters) // 2)
+    work = others * strings * min(sizes[0], strings // half)
+    fits = others * sizes[0] <= MAX_STATES and len(sizes) <= _MAX_AXES and work <= _MAX_WORK
+    fits &= others * strings <= _MAX_STRINGS and half * sizes[0] <= _MAX_HALVES
+    # Only the whole state can follow a trial that starts with impossible letters.
+    if _is_small(target) and any(np.isneginf(f.table).any() for f in target.tables.factors):
+        return ()
+    return letters if fits and all(len(set(each.scope) - {0}) == 1 for each in own) else ()

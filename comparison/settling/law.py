@@ -1,7 +1,7 @@
 """How far the network is from the posterior after t cycles, without sampling."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -127,12 +127,12 @@ class Settling:
         return np.asarray(mass / mass.sum())
 
 
-def cycle_of(posterior: Posterior) -> Cycle | None:
+def cycle_of(posterior: Posterior, stages: Sequence[Posterior] = ()) -> Cycle | None:
     """One cycle of the posterior's own network, as a linear map on laws. None where the states are
-    too many, even after pruning."""
+    too many, even after pruning. `stages` are all the posteriors of a trial that has several."""
     if isinstance(posterior, WordPosterior) and posterior.is_standard:
         return word_cycle(posterior)
-    return dense_cycle(posterior)
+    return dense_cycle(posterior, stages)
 
 
 def exact_settling(posterior: Posterior) -> Settling | None:

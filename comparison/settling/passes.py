@@ -71,7 +71,7 @@ class WordCycle:
         self.arrays[-1][:] = np.reshape(strings, (1, -1))
         return self._choose_words()
 
-    def first_after(self, earlier: Any, words: Floats) -> Floats | None:
+    def first_after(self, earlier: Any, words: Floats) -> Floats:
         """The law after the first cycle of a stage, from that at the end of the `earlier` one.
 
         That cycle's word is still chosen from the earlier stage's letters.

@@ -115,11 +115,13 @@ def run(
     world = World(model=model, **source)
 
     from miasuite.studies.design.item_file import ItemFile
+
+    file = ItemFile(items, world, display_column, items_sheet, header=columns.values())
+
     from miasuite.studies.sweep import results
     from miasuite.studies.sweep.items import swept_items
 
     factors = results.factors_of_run(bool(sweep.samplers), columns, sweep.keywords)
-    file = ItemFile(items, world, display_column, items_sheet, header=columns.values())
     table = swept_items(file, items, results.reserved(factors), columns)
     grouping = results.grouping_of(table, factors, [by] if isinstance(by, str) else by, paired_by)
 

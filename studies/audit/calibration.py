@@ -34,7 +34,7 @@ from miasuite.support.arrays import Floats, Ints
 from miasuite.support.errors import InputError
 from miasuite.support.output import Headed
 from miasuite.support.presenting import Plotted
-from miasuite.support.progress import progress, quiet
+from miasuite.support.progress import steps
 from miasuite.support.seeds import generator
 
 _NULL_SIMULATIONS = 20_000
@@ -153,7 +153,7 @@ def rank_tests(
     ranked = min(plan.trials, RANKED_DRAWS)
     ranks: dict[str, list[int]] = {}
     is_dependent, sampler = False, replace(sampler, in_full=False)
-    with progress("ranks", len(cases)) as advance, quiet():
+    with steps("ranks", len(cases)) as done:
         for number, case in enumerate(cases):
             rng = generator(plan.seed, "ranks", number)
             draws = sampler.draws(specification, Stimulus.of(case.display), plan, rng)
@@ -175,7 +175,7 @@ def rank_tests(
             )
             for name, values in _quantities(reference, states).items():
                 ranks.setdefault(name, []).append(rank_with_ties(values[0], values[1:], rng))
-            advance(1)
+            done()
     tests = [
         rank_test(name, np.array(found), ranked, LEVEL / len(ranks))
         for name, found in ranks.items()

@@ -19,7 +19,7 @@ from miasuite.studies.audit import power
 ROOT = Path(__file__).parents[2]
 YES = "yes"
 HEADER = ["a model with layers", "any other model", "stages", "a sampler"]
-# For each of those: yes, no with the reason that is given, or nothing where there is no such option.
+# For each of those: yes, no with the reason that is given, or nothing if there is no such option.
 WORKS = {
     "validate": (YES, YES, YES, YES),
     "check": (YES, YES, YES, ""),

@@ -65,7 +65,8 @@ CALLS = [
     "run items.csv --trials 500 {words}",
     "run items.csv --trials 500 --hide 0.6 --flip 0.05 {words}",
     "run stages.csv --trials 500 --sampler mia --sampler ia-input-noise --method ia-1981 {words}",
-    "run items.csv --trials 20 --hide 0.5 --sampler exact --sampler ia-net-noise --method pearl {words}",
+    "run items.csv --trials 20 --hide 0.5 --sampler exact --sampler ia-net-noise "
+    "--method pearl {words}",
     "run items.csv --trials 3 --hide 0.5 --exact-only --model {models}/crowding.py:model {words}",
     "run items.csv --trials 10000 --model {models}/confusion.py:model {words}",
     "reproduce perceptron",
