@@ -8,6 +8,7 @@ from __future__ import annotations
 import inspect
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,8 @@ MIA, EXACT, PYMC = "mia", "exact", "pymc"
 _ENTRIES, _CYCLES = 300_000, 20_000_000
 # Nothing says that a user's sampler can run on two threads at once.
 _ONE_AT_A_TIME = threading.Lock()
+# True while a user's sampler runs. What is remembered of its model then belongs to this call.
+in_sampler = ContextVar("in_sampler", default=False)
 
 # From a number of trials to what they see, that many at a time: a stack for each stage.
 Views = Callable[[int], Iterator[Sequence[Ints]]]
@@ -320,7 +323,9 @@ class Function(Sampler):
                 f"{self.name} must take (specification, display, draws, rng): {error}"
             ) from None
         with self.source.guarded():
-            given = self.source.function(*arguments, **options)
+            context = copy_context()
+            context.run(in_sampler.set, True)
+            given = context.run(self.source.function, *arguments, **options)
         unknowns = unknowns_of(specification, stimulus.last, self.in_full)
         return as_draws(given, specification, unknowns, "the sampler's draws")
 

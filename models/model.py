@@ -69,6 +69,10 @@ class Model:
                 ) from None
         return replace(self, keywords={**self.keywords, **values}) if values else self
 
+    def afresh(self) -> "Model":
+        """This model with nothing remembered of it, since its data may have changed."""
+        return self if self.is_standard else replace(self, key=uuid4().hex, seen={})
+
     def takes(self, keyword: str) -> bool:
         """Whether its function has this keyword, other than for the specification or display."""
         found = self._signature.get(keyword)
@@ -167,7 +171,7 @@ def models_of(given: Any, keywords: Keywords = None) -> list[Model]:
 
 def keyword_texts(given: Iterable[str]) -> Iterator[tuple[str, str]]:
     """The two sides of each text such as `slope=0.5`."""
-    for text in [given] if isinstance(given, str) else given:
+    for text in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
         name, _, value = (part.strip() for part in str(text).partition("="))
         if not name.isidentifier() or not value:
             raise InputError(f"--set takes NAME=VALUE, as in slope=0.5, not {text!r}")
@@ -193,4 +197,9 @@ def literal(text: str) -> Any:
     try:
         return ast.literal_eval({"true": "True", "false": "False"}.get(text.lower(), text))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        if text.startswith(tuple("[({")):
+            raise InputError(
+                f"--set cannot read {text} as a list; text inside one needs quotes that the shell "
+                "leaves, as in --set \"words=['WORK','WORD']\", and so does text with a bracket"
+            ) from None
         return text

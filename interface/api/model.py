@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from miasuite.api.plumbing import public
+from miasuite.comparison.samplers import in_sampler
 from miasuite.models.display import Display
 from miasuite.models.model import Keywords, Model
 from miasuite.models.specification import Specification
@@ -70,6 +71,11 @@ def pymc_model(
     """
     if form not in ("explicit", "summed-out") or (form != "explicit" and display is None):
         raise InputError(f"the form must be explicit, or summed-out with a display, not {form!r}")
+    if not specification.model.is_standard:
+        raise InputError(
+            f"pymc_model gives the standard model, and this specification has the model "
+            f"{specification.model.name}; pass specification.standard, or call your own function"
+        )
 
     from miasuite.models.backend import without_c_compiler
 
@@ -111,8 +117,9 @@ def reference(
     """
     from miasuite.comparison.settling.course import target_of
 
-    if model is not None or parameters:
-        chosen = Model.of(specification.model if model is None else model, parameters)
+    chosen = Model.of(specification.model if model is None else model, parameters)
+    chosen = chosen if in_sampler.get() else chosen.afresh()
+    if chosen is not specification.model:
         specification = replace(specification, model=chosen)
     return target_of(specification, display)
 

@@ -4,7 +4,7 @@ That works if each feature that is seen multiplies the blank display's model by 
 The result is held to the model's own log probability on other displays.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -53,13 +53,9 @@ class Generative:
         return found
 
 
+@lru_cache(maxsize=8)
 def generative_of(specification: Specification) -> Generative | None:
     """The model for any display, or None if its features do not each add a factor."""
-    return _generative_at(replace(specification, temperature=1.0))
-
-
-@lru_cache(maxsize=8)
-def _generative_at(specification: Specification) -> Generative | None:
     if not takes_displays(specification.model):
         return None
     blank, places = _read(specification, _everywhere(specification, UNOBSERVED))
@@ -67,28 +63,26 @@ def _generative_at(specification: Specification) -> Generative | None:
         for way in (_by_entries, _by_probes):
             if features := way(specification, blank, places):
                 found = Generative(blank, features)
-                if holds(found, specification, _other_displays(specification)):
+                if all(
+                    holds(found, specification, each) for each in _other_displays(specification)
+                ):
                     return found
     except InputError:  # a fault that matters shows again when a real display is read
         pass
     return None
 
 
-def holds(generative: Generative, specification: Specification, displays: Iterable[Ints]) -> bool:
-    """Whether the model, read in full on each of these `Display.values`, has the same tables."""
+def holds(generative: Generative, specification: Specification, values: Ints) -> bool:
+    """Whether the model, read in full on these `Display.values`, has the same tables."""
     rng, sizes = np.random.default_rng(0), [each.size for each in generative.blank.columns]
-    count = max(_COMPARED, *sizes)
-    states = np.column_stack([rng.permutation(count) % size for size in sizes])
-    for values in displays:
-        read, ours = _read(specification, values, is_checked=True)[0], generative.tables(values)
-        if [each.size for each in read.columns] != sizes:
-            return False
-        # Where the model rules out most states, random ones alone would compare nothing.
-        scopes = {each.scope for each in (*read.factors, *ours.factors)}
-        one, other = (total_at(map(_floored, each.factors), states) for each in (read, ours))
-        if not np.allclose(one, other, rtol=0, atol=1e-6 * len(scopes)):
-            return False
-    return True
+    read, ours = _read(specification, values, is_checked=True)[0], generative.tables(values)
+    if [each.size for each in read.columns] != sizes:
+        return False
+    states = np.column_stack([rng.permutation(max(_COMPARED, *sizes)) % size for size in sizes])
+    # Where the model rules out most states, random ones alone would compare nothing.
+    one, other = (total_at(map(_floored, each.factors), states) for each in (read, ours))
+    scopes = {each.scope for each in (*read.factors, *ours.factors)}
+    return np.allclose(one, other, rtol=0, atol=1e-6 * len(scopes))
 
 
 def _floored(factor: Factor) -> Factor:
@@ -140,12 +134,12 @@ def _by_probes(specification: Specification, blank: Tables, places: list[int]) -
 
 
 def _other_displays(specification: Specification) -> Iterator[Ints]:
-    """Displays to check on: a word whole, half blank and briefly seen; dense and sparse noise."""
+    """Displays to check on: a word whole, half blank and briefly seen; a letter alone; and noise."""
     rng = np.random.default_rng(0)
-    words = specification.font.matrix[rng.choice(specification.spellings, 3)].astype(np.int8)
-    words[1, ::2] = UNOBSERVED
+    words = specification.font.matrix[rng.choice(specification.spellings, 4)].astype(np.int8)
+    words[1, ::2] = words[3, :-1] = UNOBSERVED
     displays = np.concatenate([words, rng.integers(2, size=(2, *words.shape[1:]), dtype=np.int8)])
-    for values, hide in zip(displays, (0, 0, 0.6, 0.25, 0.85), strict=True):
+    for values, hide in zip(displays, (0, 0, 0.6, 0, 0.25, 0.85), strict=True):
         yield np.where(rng.random(values.shape) < hide, UNOBSERVED, values)
 
 

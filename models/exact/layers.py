@@ -55,19 +55,17 @@ class Layers:
 
 def layers_of(specification: Specification) -> Layers | None:
     """The tables of the specification's model, or None if it does not have that form."""
-    return _layers_at(replace(specification, temperature=1.0))
+    if specification.model.is_standard:
+        return _standard_layers(replace(specification, temperature=1.0))
+    return _from_generative(found) if (found := generative_of(specification)) else None
 
 
 @lru_cache(maxsize=16)
-def _layers_at(specification: Specification) -> Layers | None:
-    if specification.model.is_standard:
-        with reading():
-            from miasuite.models.pymc_model import pymc_model
+def _standard_layers(specification: Specification) -> Layers:
+    with reading():
+        from miasuite.models.pymc_model import pymc_model
 
-            model = pymc_model(specification, "_" * specification.length)
-            return _read_off_graph(model, specification)
-    found = generative_of(specification)
-    return None if found is None else _from_generative(found)
+        return _read_off_graph(pymc_model(specification, "_" * specification.length), specification)
 
 
 def likelihood_layers(specification: Specification) -> Layers | None:
@@ -96,14 +94,13 @@ def closed_form(
 
 
 def has_closed_form(specification: Specification) -> bool:
-    """Whether the model follows those formulas, so that code compiled from them may stand in.
-
-    It is read under a prior and reliabilities that no model would have of its own.
-    """
+    """Whether the standard model follows those formulas, so that code compiled from them may stand
+    in. It is read under an odd prior, at its own reliabilities and at two others."""
     odd = replace(specification, letter_reliability=0.83, feature_reliability=0.71)
-    found = _less_prior(_under_odd_prior(odd))
-    return found is not None and found.is_close(
-        closed_form(odd, odd.letter_reliability, odd.feature_reliability)
+    return specification.model.is_standard and all(
+        (found := _less_prior(_under_odd_prior(each))) is not None
+        and found.is_close(closed_form(each, each.letter_reliability, each.feature_reliability))
+        for each in (specification, odd)
     )
 
 
@@ -116,6 +113,7 @@ def _less_prior(specification: Specification) -> Layers | None:
     return found and replace(found, word=found.word - specification.log_prior)
 
 
+@lru_cache(maxsize=8)
 def _from_generative(generative: Generative) -> Layers | None:
     blank, length = generative.blank, len(generative.features)
     entries = [each for position in generative.features for pair in position for each in pair]

@@ -29,7 +29,7 @@ from miasuite.models.specification import Specification
 from miasuite.models.stimulus import Stimulus
 from miasuite.network.weights import Network
 from miasuite.studies.audit.balance import Balance, detailed_balance, small_posterior
-from miasuite.studies.design.combinations import refuse_simulation
+from miasuite.studies.design.combinations import refuse_exceptions, refuse_simulation
 from miasuite.support.arrays import Floats, Ints
 from miasuite.support.errors import InputError
 from miasuite.support.output import Headed
@@ -121,10 +121,12 @@ def simulate_cases(
     """Displays drawn from the specification's own model."""
     refuse_simulation(specification)
     paths = simulate_paths(specification, count, hidden, generator(seed, "calibration"))
-    return [
+    cases = [
         SimulatedCase(Display.from_values(values, specification.font), int(word), letters)
         for word, letters, values in zip(*paths, strict=True)
     ]
+    refuse_exceptions(specification, (each.display for each in cases[:_DISPLAYS_FOR_INVARIANCE]))
+    return cases
 
 
 def cycles_for(

@@ -17,6 +17,7 @@ from miasuite.support.errors import InputError
 
 # Without `Layers`, each view has tables and a network of its own: up to some tenths of a second.
 MAX_VIEWS_ONE_BY_ONE = 10_000
+_CHECKED = 12
 _NEEDS_ONE_DISPLAY = {
     "posterior": "a trial in stages has no posterior; `settle` gives the network's law after it",
     "priors": "it compares posteriors, and a trial in stages has none; `run` can sweep --prior",
@@ -73,17 +74,31 @@ def refuse_simulation(specification: Specification) -> None:
         )
 
 
-def refuse_fit(specification: Specification, displays: Iterable[Display]) -> None:
-    """Refuse a model with no `Layers`, or whose layers do not hold on these displays."""
+def refuse_exceptions(specification: Specification, displays: Iterable[Display]) -> None:
+    """Refuse a model whose tables for any display are not its own on one of these.
+
+    Of many displays it takes an even dozen, and one for each pattern of blank positions.
+    """
     from miasuite.models.exact.generative import generative_of, holds
+
+    if specification.model.is_standard or (generative := generative_of(specification)) is None:
+        return
+    distinct = list(dict.fromkeys(displays))
+    by_blanks = {each.observed.any(axis=1).tobytes(): each for each in distinct}
+    for each in dict.fromkeys([*distinct[:: 1 + len(distinct) // _CHECKED], *by_blanks.values()]):
+        if not holds(generative, specification, each.values):
+            raise InputError(
+                f"the model {specification.model.name} treats {each.text} by another rule than "
+                "other displays, so one set of its tables cannot serve many views; give each kind "
+                "of display a model or a --set of its own"
+            )
+
+
+def refuse_fit(specification: Specification) -> None:
+    """Refuse a model with no `Layers`, or one that uses the prior in a way of its own."""
     from miasuite.models.exact.layers import likelihood_layers
 
-    is_layered = likelihood_layers(specification) is not None
-    if is_layered and not specification.model.is_standard:
-        generative = generative_of(specification)
-        shown = (each.values for each in displays)
-        is_layered = generative is not None and holds(generative, specification, shown)
-    if not is_layered:
+    if likelihood_layers(specification) is None:
         raise InputError(
             f"the model {specification.model.name} cannot be fitted: a fit sums over very many "
             "views and priors, which needs the word to follow specification.log_prior, each letter "

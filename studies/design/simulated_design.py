@@ -32,6 +32,11 @@ class SimulatedDesign:
     sampler: Sampler | None
     cycles: int | str
 
+    @property
+    def draws_items(self) -> bool:
+        """Whether the items are drawn from the model, and not read from a table."""
+        return self.items is None or isinstance(self.items, Real)
+
     def __post_init__(self) -> None:
         counts: dict[str, tuple[Any, int]] = {
             "trials": (self.trials, 1),
@@ -62,7 +67,7 @@ class SimulatedDesign:
             raise InputError(
                 "exposures, participants and samplers change only responses; ask for some"
             )
-        if not (self.items is None or isinstance(self.items, Real)) and (
+        if not self.draws_items and (
             self.response != "word" or self.alternatives or self.hide != DEFAULT_SIMULATED_HIDE
         ):
             raise InputError(

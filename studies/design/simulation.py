@@ -24,6 +24,7 @@ from miasuite.models.simulation import pick
 from miasuite.models.specification import Specification
 from miasuite.network.variants.marginals import Marginals
 from miasuite.studies.design.combinations import (
+    refuse_exceptions,
     refuse_simulated_perceiver,
     refuse_simulation,
     refuse_views,
@@ -102,7 +103,7 @@ def simulate_experiment(
     rng, priors = generator(seed, "simulate"), _Priors(world, design, contexts)
     people = design.participants or 1
     roles = {"participant": design.participants, "exposure": design.exposures}
-    if design.items is None or isinstance(design.items, int):
+    if design.draws_items:
         specification = world.specification_at(length)
         listed = _drawn(specification, priors, experimenter_prior, rng)
     else:
@@ -112,6 +113,14 @@ def simulate_experiment(
         check_contexts(priors.contexts, used, world)
         specification = world.specification(listed.items[0].display.length)
     check_model(specification, listed.items[0].display)
+    staged = [item for item in listed.items if not item.stimulus.is_steady]
+    # Only steady displays of a table, seen whole by the ideal perceiver, are each read in full.
+    is_read = not (design.exposures or design.sampler or design.draws_items)
+    shown = [
+        each for item in (staged if is_read else listed.items) for each in item.stimulus.displays
+    ]
+    for size in {each.length for each in shown}:
+        refuse_exceptions(world.specification(size), (d for d in shown if d.length == size))
 
     size = len(listed.items)
     count = design.trials or (size if design.items is None else size * people)
@@ -236,7 +245,7 @@ def _perceived(
         values = np.stack([items[trial].display.values for trial in trials])
         values[hidden[trials]] = UNOBSERVED
         # A table's displays are what the model is asked about, and may be known to it by name.
-        in_full = not (design.exposures or design.items is None or isinstance(design.items, int))
+        in_full = not (design.exposures or design.draws_items)
         words[trials], letters[trials], _ = marginals_of(
             specification, values, log_priors[trials], in_full=in_full
         )

@@ -12,7 +12,7 @@ from miasuite.models.candidates import ByWord, Candidate, extended
 from miasuite.models.exact.layers import has_closed_form, layers_of
 from miasuite.models.fitting.inputs import RELIABILITIES, FitParameters, WordPrior
 from miasuite.models.specification import Specification
-from miasuite.studies.design.combinations import refuse_fit
+from miasuite.studies.design.combinations import refuse_exceptions, refuse_fit
 from miasuite.studies.design.predictors import check_contexts, read_contexts, read_covariates
 from miasuite.studies.design.world import World
 from miasuite.studies.fit import settings
@@ -24,7 +24,6 @@ from miasuite.support.progress import notice
 from miasuite.support.tables.table import listing
 
 # The displays of an experiment on which a user's model is held to its tables.
-_CHECKED_DISPLAYS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,10 +159,9 @@ def _idle_reliabilities(problem: Problem) -> dict[str, float]:
     if not experiment.has_responses:
         raise InputError(f"displays alone are fitted only by the standard model, not by {name}")
     for length, prior in problem.priors.items():
-        displays = list(
-            dict.fromkeys(i.display for i in experiment.items if i.display.length == length)
-        )
-        refuse_fit(prior.specification, displays[:: 1 + len(displays) // _CHECKED_DISPLAYS])
+        refuse_fit(prior.specification)
+        displays = (each.display for each in experiment.items if each.display.length == length)
+        refuse_exceptions(prior.specification, displays)
 
     def is_idle(specification: Specification, reliability: str) -> bool:
         changed: dict[str, Any] = {reliability: 0.8}

@@ -22,6 +22,7 @@ from miasuite.models.exact.layers import layers_of
 from miasuite.models.exact.word_posterior import marginals_of, posterior_of
 from miasuite.models.specification import Specification
 from miasuite.network.variants.marginals import Marginals
+from miasuite.studies.design.combinations import refuse_exceptions
 from miasuite.studies.design.items import UNKNOWN, Item
 from miasuite.studies.sweep.sweep import Condition
 from miasuite.studies.sweep.tally import (
@@ -87,6 +88,10 @@ def run_task(task: Task) -> list[Results]:
 
 
 def _row(task: Task, item: Item, exact: Tally | None) -> Results:
+    if task.condition.is_random and not task.specification.model.is_standard:
+        views = next(_views(item, task.condition, 1, task.plan.seed, 1))
+        (seen,) = item.stimulus.viewed(views, task.specification.font)
+        refuse_exceptions(task.specification, [*item.stimulus.displays, *seen.displays])
     words, condition, row = task.specification.words, task.condition, Results()
     best = exact.best_word if exact and condition.lexicon else None
     if best is not None:

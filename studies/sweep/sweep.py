@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
@@ -74,7 +74,9 @@ class Condition:
     def key(self, cycles: int | None) -> list[str]:
         """What sets apart the random stream of trials of that many cycles."""
         own = [self.context, self.lexicon] if self.context or not self.lexicon else []
-        return [str(each) for each in (*self.levels[:-1], cycles, *own, *self.keywords.items())]
+        return [
+            str(each) for each in (*self.levels[:-1], cycles, *own, *sorted(self.keywords.items()))
+        ]
 
     @property
     def levels(self) -> tuple[Any, ...]:
@@ -207,19 +209,23 @@ def _method(given: Any) -> str:
 def _keyword_levels(given: Keywords) -> dict[str, list[Any]]:
     """Each keyword's values: from a list, or from text such as 1,2,5 or 0:1:0.25 or a,b."""
     levels: dict[str, list[Any]] = {}
-    if isinstance(given, Mapping):
-        levels = {str(name): _each(values) for name, values in given.items()}
-    for name, text in () if isinstance(given, Mapping) else keyword_texts(given or ()):
-        for part in [text] if text[0] in "[({'\"" else map(str.strip, text.split(",")):
-            values = [literal(part)]
-            if re.fullmatch(r"[-+\d.e]+(:[-+\d.e]+)+", part):
-                is_whole = all(isinstance(literal(each), int) for each in part.split(":"))
-                values = [int(x) if is_whole else x for x in _numbers(f"--set {name}", part)]
-            levels.setdefault(name, []).extend(values)
+    for name, value in given.items() if isinstance(given, Mapping) else keyword_texts(given or ()):
+        is_range = isinstance(value, str) and re.fullmatch(r"[-+\d.e]+([,:] ?[-+\d.e]+)+", value)
+        is_text = is_range or not isinstance(given, Mapping)
+        levels.setdefault(str(name), []).extend(_spelt(name, value) if is_text else _each(value))
     for name, values in levels.items():
         if not values:
             raise InputError(f"--set {name} needs at least one value")
     return {name: list({repr(x): x for x in values}.values()) for name, values in levels.items()}
+
+
+def _spelt(name: str, text: str) -> Iterator[Any]:
+    for part in [text] if text[0] in "[({'\"" else map(str.strip, text.split(",")):
+        if re.fullmatch(r"[-+\d.e]+(:[-+\d.e]+)+", part):
+            is_whole = all(isinstance(literal(each), int) for each in part.split(":"))
+            yield from (int(x) if is_whole else x for x in _numbers(f"--set {name}", part))
+        else:
+            yield literal(part)
 
 
 def _option(factor: str) -> str:

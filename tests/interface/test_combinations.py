@@ -13,6 +13,8 @@ import pytest
 
 import miasuite
 from miasuite.cli.commands import COMMANDS
+from miasuite.comparison.settling.course import target_of
+from miasuite.models.exact import generative, word_posterior
 from miasuite.models.model import Model
 from miasuite.studies.audit import power
 
@@ -55,6 +57,27 @@ MODELS = {
 STIMULI = {"steady": "[AB]B", "stages": "CA 2 [AB]_ 1"}
 
 
+@pytest.fixture(scope="module", autouse=True)
+def longer_memory():
+    """These few displays come up again and again, and each reading takes a tenth of a second."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module, name in ((word_posterior, "_read_in_full"), (generative, "_read")):
+            patch.setattr(module, name, remembered(getattr(module, name)))
+        yield
+
+
+def remembered(read):
+    memory = {}
+
+    def call(specification, shown, **options):
+        key = (read, specification, str(getattr(shown, "text", shown)), *options.items())
+        if key not in memory:
+            memory[key] = read(specification, shown, **options)
+        return memory[key]
+
+    return call
+
+
 def from_the_reference(specification, display, draws, rng):
     return miasuite.reference(specification, display).draw(draws, rng)
 
@@ -63,7 +86,7 @@ SAMPLERS = {"own": None, "function": from_the_reference, "1981": "ia-1981", "tim
 
 
 def exact(model, shown):
-    return miasuite.reference(miasuite.specification(2, model=model, **NOISY), shown)
+    return target_of(miasuite.specification(2, model=model, **NOISY), shown)
 
 
 def is_near(shares, probabilities, draws):

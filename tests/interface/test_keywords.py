@@ -58,6 +58,12 @@ def test_run_sweeps_a_keyword_and_its_table_opens_again(cli):
             cli("posterior", "FEX", *SMALL, "--set", f"slope={slope}", "--json").json["words"][word]
         )
     assert json.loads(Path("o.csv.json").read_text())["settings"]["parameters"] == {"slope": [0, 2]}
+    again = miasuite.run(
+        ["FEX"], lexicon=SMALL[1], model=CONFUSION, parameters={"slope": "0:2:2"}, exact_only=True
+    )
+    assert again.table["exact_probability"].tolist() == pytest.approx(
+        table["exact_probability"].tolist()
+    )
 
 
 def test_a_model_with_no_words_takes_keywords():
@@ -72,6 +78,7 @@ def test_a_model_with_no_words_takes_keywords():
         ([*SMALL, "--set", "slope"], "--set takes NAME=VALUE"),
         ([*SMALL, "--set", "slope=1,2"], "only run sweeps them"),
         ([*SMALL, "--set", "slope=1e999"], "must be finite"),
+        ([*SMALL, "--set", "slope=[WORK,WORD]"], "cannot read [WORK,WORD] as a list"),
         (["--set", "slope=1"], "the model standard has no keyword 'slope'"),
     ],
 )

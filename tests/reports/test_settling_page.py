@@ -33,8 +33,9 @@ def written(folder, display, **options):
         ("C[AO]_", {"top": 40, "cycles": 6}),
         ("C[AO]_", {"top": 40, "cycles": 6, "model": CONTEXT}),
         ("C__ 2 _AN 1 ___ 3", {"top": 40}),
+        ("C__ 2 _AN 1 ___ 3", {"top": 40, "model": CONTEXT}),
     ],
-    ids=["standard", "model", "stages"],
+    ids=["standard", "model", "stages", "both"],
 )
 def test_the_page_holds_the_networks_law_and_the_traced_trial(tmp_path, display, options):
     result, numbers, names = written(tmp_path, display, seed=3, **options)
@@ -89,7 +90,6 @@ def test_the_page_stays_small_for_thousands_of_cycles(tmp_path):
     [
         (["TIME", "--cycles", 10_001], "cycles on a page"),
         (["TIME 9000 ____ 1001"], "cycles on a page"),
-        (["C__ 2 _AN 1", "--model", CONTEXT], "in stages"),
         (["_______"], "no exact law"),
     ],
 )

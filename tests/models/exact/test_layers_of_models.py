@@ -123,7 +123,7 @@ def test_an_edit_to_the_declared_model_reaches_a_fit(monkeypatch):
     trials = pd.DataFrame({"display": ["A_D", "_D_", "A_D"], "response": ["ABD", "DDB", "ABC"]})
 
     def fitted_and_exact():
-        layers._layers_at.cache_clear()
+        layers._standard_layers.cache_clear()
         found = miasuite.fit(trials, "frequency", lapse=0.0, **NOISY).fits["frequency"].elpd
         rows = trials.itertuples(index=False)
         return found, sum(np.log(miasuite.posterior(d, **NOISY).words[word]) for d, word in rows)
@@ -134,5 +134,67 @@ def test_an_edit_to_the_declared_model_reaches_a_fit(monkeypatch):
         patch.setattr(pymc_model, "letter_probabilities", lambda _: edited)
         after, exact = fitted_and_exact()
         assert not has_closed_form(miasuite.specification(3, **WORLD))
-    layers._layers_at.cache_clear()
+    layers._standard_layers.cache_clear()
     assert after == pytest.approx(exact) != pytest.approx(before, abs=0.05)
+
+
+def odd_on(text):
+    def model(specification, display):
+        return by_potential(specification, display, lambda shown: 1 - (shown.text == text) / 2)
+
+    return model
+
+
+def test_a_model_with_a_rule_for_a_letter_alone_is_read_on_each_view():
+    def model(specification, display):
+        gain = 1 - (display.observed.any(axis=1).sum() == 1 and display.observed.sum() == 3) / 2
+        return by_potential(specification, display, lambda _: gain)
+
+    row = miasuite.run(["__D"], hide=1e-9, trials=2, exact_only=True, model=model, **NOISY).table
+    words = miasuite.posterior("__D", model=model, **NOISY).words
+    assert row["exact_probability"].item() == pytest.approx(max(words.values()))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda items, **given: miasuite.run(items, hide=0.1, trials=2, exact_only=True, **given),
+        lambda items, **given: miasuite.simulate(items=items, sampler="exact", **given),
+        lambda items, **given: miasuite.fit(items, "frequency", lapse=0.0, **given),
+    ],
+)
+def test_a_model_with_a_rule_for_one_item_is_refused_many_views(call):
+    items = pd.DataFrame({"display": ["ABD", "C_A"], "response": ["ABD", "CDA"]})
+    with pytest.raises(miasuite.InputError, match="treats C_A by another rule"):
+        call(items, model=odd_on("C_A"), **NOISY)
+
+
+def test_a_model_that_is_the_standard_one_at_some_reliabilities_is_fitted_as_itself():
+    def capped(specification, display):
+        right = min(specification.feature_reliability, 0.75)
+        return by_potential(replace(specification, feature_reliability=right), display)
+
+    trials = pd.DataFrame({"display": "ABD", "response": ["ABD", "ABC"]})
+    found = miasuite.fit(trials, "frequency", lapse=0.0, model=capped, **NOISY).fits["frequency"]
+    words = miasuite.posterior("ABD", model=capped, **NOISY).words
+    assert found.elpd == pytest.approx(np.log(words["ABD"] * words["ABC"]))
+
+
+def test_a_model_that_reads_the_temperature_is_one_model(rng):
+    def model(specification, display):
+        return by_potential(specification, display, lambda _: specification.temperature)
+
+    spec, view = miasuite.specification(3, model=model, temperature=3, **NOISY), "A_D"
+    many = marginals_of(spec, spec.display(view).values[None])
+    assert many.words[0] == pytest.approx(posterior_of(spec, view).words)
+
+
+def test_a_kept_specification_follows_its_models_data():
+    gains = [1.0]
+    spec = miasuite.specification(
+        3, model=lambda s, d: by_potential(s, d, lambda _: gains[0]), **NOISY
+    )
+    before, gains[0] = miasuite.reference(spec, "DDB").words, 0.0
+    assert miasuite.reference(spec, "DDB").words == pytest.approx(np.exp(spec.log_prior)) != before
+    with pytest.raises(miasuite.InputError, match="gives the standard model"):
+        miasuite.pymc_model(spec, "DDB")
