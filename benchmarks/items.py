@@ -51,7 +51,7 @@ def measure(items: Path, *options: object) -> tuple[float, float]:
 
 
 def views(items: Path) -> None:
-    """A changed model with layers beside the standard one, at 100,000 views an item."""
+    """A changed model with layers beside the standard one, on 100,000 views of one item."""
     changed = ["--model", f"{ROOT}/examples/models/confusion.py:model"]
     rows = []
     for cycles in ("auto", 50):
@@ -80,7 +80,7 @@ def main(lexicon: Path | None = None) -> None:
         each = f"{1000 * (seconds - start_up) / (size - 1):.2f}" if size > 1 else ""
         print(f"| {size:,} | {seconds:.1f} | {each} | {megabytes:.0f} |")
     with tempfile.TemporaryDirectory() as folder:
-        (items := Path(folder, "items.csv")).write_text("display\nWORK\nMAVE\n")
+        (items := Path(folder, "items.csv")).write_text("display\nMAVE\n")
         views(items)
 
 

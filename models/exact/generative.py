@@ -134,7 +134,7 @@ def _by_probes(specification: Specification, blank: Tables, places: list[int]) -
 
 
 def _other_displays(specification: Specification) -> Iterator[Ints]:
-    """Displays to check on: a word whole, half blank and briefly seen; a letter alone; and noise."""
+    """Displays to check on: a word whole, half blank and briefly seen; a letter alone; noise."""
     rng = np.random.default_rng(0)
     words = specification.font.matrix[rng.choice(specification.spellings, 4)].astype(np.int8)
     words[1, ::2] = words[3, :-1] = UNOBSERVED

@@ -97,6 +97,7 @@ def result_of(call):
     with redirect_stdout(StringIO()) as out, suppress(SystemExit):
         main([*shlex.split(line), "--json"])
     result = json.loads(out.getvalue())
+    result.pop("sensitivity", None)  # power's: it differs between the stacks by a draw in 500
     if "--out" in call:
         result["file"] = Path("sampled.csv").read_text()
     return pinned(result)
