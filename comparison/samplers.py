@@ -325,7 +325,7 @@ class Function(Sampler):
         with self.source.guarded():
             context = copy_context()
             context.run(in_sampler.set, True)
-            given = context.run(self.source.function, *arguments, **options)
+            given = context.run(lambda: self.source.function(*arguments, **options))
         unknowns = unknowns_of(specification, stimulus.last, self.in_full)
         return as_draws(given, specification, unknowns, "the sampler's draws")
 

@@ -10,9 +10,15 @@ _READING = RLock()
 
 @contextmanager
 def reading() -> Iterator[None]:
-    """The setting in which a model is built and read."""
+    """The setting in which a model is built and read.
+
+    PyTensor keeps no note of where each variable was made, which is a quarter of the time.
+    """
     with _READING, without_c_compiler():
-        yield
+        import pytensor
+
+        with pytensor.config.change_flags(traceback__limit=0):
+            yield
 
 
 @contextmanager

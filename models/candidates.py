@@ -33,6 +33,9 @@ class Candidate:
     def name(self) -> str:
         return self.prior.name
 
+    def named(self, name: str) -> "Candidate":
+        return replace(self, prior=replace(self.prior, name=name))
+
     @property
     def digests(self) -> list[str]:
         """The digests of the covariates and of the contexts, for the record."""
@@ -63,7 +66,7 @@ def as_candidates(priors: Priors, *, free: bool = True) -> list[Candidate]:
     for name, prior in named:
         candidate = as_candidate(prior) if free else Candidate(as_prior(prior))
         if name is not None:
-            candidate = replace(candidate, prior=replace(candidate.prior, name=str(name)))
+            candidate = candidate.named(str(name))
         if candidate.name in candidates:
             raise InputError(
                 f"the prior {candidate.name!r} is given twice; in Python, a mapping from name to "
@@ -76,6 +79,4 @@ def as_candidates(priors: Priors, *, free: bool = True) -> list[Candidate]:
 def extended(candidate: Candidate, covariates: ByWord, contexts: ByWord) -> Candidate:
     """The candidate with these added to it, under a name such as `power+aoa+context`."""
     name = "+".join([candidate.name, *covariates, *["context"] * bool(contexts)])
-    return Candidate(
-        replace(candidate.prior, name=name), candidate.free_exponent, covariates, contexts
-    )
+    return replace(candidate.named(name), covariates=covariates, contexts=contexts)

@@ -4,7 +4,7 @@ import ast
 import inspect
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -60,7 +60,7 @@ class Model:
         for name, value in values.items():
             if not self.takes(name):
                 known = nearest(name, [each for each in self._signature if self.takes(each)])
-                raise InputError(f"the model {self.name} has no keyword {name!r} to set; {known}")
+                raise InputError(f"the model {self.name} has no keyword {name!r}; {known}")
             try:
                 json.dumps(value if isinstance(value, float) else jsonable(value), allow_nan=False)
             except (TypeError, ValueError):
@@ -167,6 +167,18 @@ def models_of(given: Any, keywords: Keywords = None) -> list[Model]:
         each.with_keywords({name: x for name, x in values.items() if each.takes(name)})
         for each in models
     ]
+
+
+def short_names(models: Sequence[Model]) -> list[str]:
+    """A name for each model: that of its function or, if that is `model`, of its file."""
+    short = [re.split(r"[/\\:]", re.sub(r"(\.py)?:model$", "", each.name))[-1] for each in models]
+    names = short if len(set(short)) == len(short) else [each.name for each in models]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(
+            f"the model {twice[0]} is given twice; in Python, a mapping from name to model gives "
+            "each its own name"
+        )
+    return names
 
 
 def keyword_texts(given: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,8 @@ from miasuite.api.outputs import check_folder
 from miasuite.api.plumbing import public
 from miasuite.models.backend import without_c_compiler
 from miasuite.models.candidates import Candidate, Priors, as_candidate, as_candidates
-from miasuite.models.model import Keywords
+from miasuite.models.fitting.keywords import Free, free_keywords
+from miasuite.models.model import Keywords, Model, models_of
 from miasuite.models.priors import PriorLike
 from miasuite.studies.design.world import World
 from miasuite.studies.fit import settings
@@ -57,9 +58,10 @@ def fit(
     figures: str | None = None,
     model: Any = None,
     parameters: Keywords = None,
+    free: Free = None,
     **options: Any,
 ) -> Fit:
-    """Fit an experiment's responses under each prior, and rank the priors.
+    """Fit an experiment's responses under each prior and model, and rank them.
 
     Each parameter, from `exponent` to `context_weight`, is fixed by a number, and fitted under our
     prior by "fit" or under yours by a distribution such as `pm.Beta.dist(9, 1)`.
@@ -91,7 +93,11 @@ def fit(
         draws: NUTS draws in a chain. The default depends on the design.
         tune: Tuning steps in a chain. The default depends on the design.
         chains: How many chains to run.
-        out: A folder for report.html, results.json and a NetCDF file for each prior.
+        out: A folder for report.html, results.json and a NetCDF file for each fit.
+        model: The perceiver's model, a list of models, or a mapping from names to them. "standard"
+            is ours. With several, each fit has a name such as "power in confusion".
+        free: Keywords of the model's function to fit: a mapping from each name to its lowest and
+            highest value, or to a PyMC distribution.
 
     Returns:
         The `ranking` by LOO, a `conclusion` in words, each prior's estimates in `fits`, and the
@@ -121,7 +127,7 @@ def fit(
     )
     values = (exponent, letter_reliability, feature_reliability, lapse, hide, context_weight)
     given = dict(zip(settings.GIVEN, values, strict=True))
-    options |= {"model": model, "parameters": parameters}
+    options |= {"model": model, "parameters": parameters, "free": free}
     problems = _read(trials, as_candidates(priors), layout, given, covariates, contexts, options)
     if out is not None:
         names = settings.netcdf_names(each.candidate.name for each in problems)
@@ -129,12 +135,12 @@ def fit(
 
     from miasuite.studies.fit.problem import default_steps
 
-    sampling = replace(sampling, **default_steps(problems[-1]) | asked)
+    sampling = replace(sampling, **default_steps(problems) | asked)
     size = len(problems) * chains * sampling.draws * problems[0].experiment.count
     if size > settings.MAX_LOG_LIKELIHOODS:
         raise InputError(
-            f"priors × chains × draws × trials is {size:,}, and the limit is "
-            f"{settings.MAX_LOG_LIKELIHOODS:,}; lower --draws, or fit fewer priors at once"
+            f"fits × chains × draws × trials is {size:,}, and the limit is "
+            f"{settings.MAX_LOG_LIKELIHOODS:,}; lower --draws, or fit fewer at once"
         )
 
     with without_c_compiler():
@@ -143,7 +149,7 @@ def fit(
         return fit_priors(problems, layout, sampling)
 
 
-_OF_A_FIT = ["model", "parameters", "views", "seed", "threads", "covariates", "contexts"]
+_OF_A_FIT = ["model", "parameters", "free", "views", "seed", "threads", "covariates", "contexts"]
 
 
 @public(also=[*_OF_A_FIT, *settings.GIVEN, *(each.name for each in fields(settings.TrialColumns))])
@@ -176,6 +182,7 @@ def hierarchical_model(trials: Any, prior: PriorLike = "power", **options: Any) 
     layout = settings.TrialColumns(**taken(each.name for each in fields(settings.TrialColumns)))
     given = dict.fromkeys(settings.GIVEN) | taken(settings.GIVEN)
     covariates, contexts = options.pop("covariates", ()), options.pop("contexts", None)
+    options["model"] = Model.of(options.get("model"))
     problem = _read(trials, [as_candidate(prior)], layout, given, covariates, contexts, options)[-1]
     with without_c_compiler():
         from miasuite.studies.fit.tabulated import readable_model
@@ -190,14 +197,21 @@ def _read(
     given: Mapping[str, Any],
     covariates: str | Iterable[str],
     contexts: Any,
-    options: Mapping[str, Any],
+    options: dict[str, Any],
 ) -> list[Problem]:
     settings.check_given(given)
     if "prior" in options:
         raise InputError("give the priors to compare as priors=[...]")
+    models = models_of(options.pop("model", None), options.pop("parameters", None))
+    free = free_keywords(options.pop("free", None))
+    for name, keyword in free.items():
+        if any(name in each.keywords for each in models):
+            raise InputError(f"{name} is given to both --set and --free; choose one")
+        if not any(each.takes(name) for each in models):
+            models[-1].with_keywords({name: keyword.centre})
     world = World(**options)
 
     from miasuite.studies.fit.problem import read_problems
 
     names = [covariates] if isinstance(covariates, str) else list(covariates or ())
-    return read_problems(trials, world, layout, candidates, given, names, contexts)
+    return read_problems(trials, world, layout, candidates, given, names, contexts, models, free)

@@ -39,6 +39,7 @@ _RELIABILITY = (str, "P|fit", "Fix it, or fit it. By default it is fitted, or 0.
 _METHODS = (
     "pymc, unidirectional or pearl (all exact); continuous, double-counting or ia-1981 (not)."
 )
+_MODELS = (list[str], "FILE.py:FUNCTION", "Once for each model to compare; standard is ours.")
 _DISPLAY = ("display", str, "DISPLAY", _NOTATION)
 _DISPLAYS = ("displays", list[str], "[DISPLAY]...", _NOTATION)
 
@@ -171,11 +172,7 @@ COMMANDS = {
         "See what changes with the prior, or with the model.",
         [_DISPLAYS],
         {
-            "model": (
-                list[str],
-                "FILE.py:FUNCTION",
-                "Once for each model to compare; standard is ours.",
-            ),
+            "model": _MODELS,
             "hide": (float, "P", "p(a feature is hidden), for the loss in accuracy."),
             "out": (Path, "DIR", "Write report.html, results.json and table.csv here."),
             "priors": (
@@ -189,7 +186,7 @@ COMMANDS = {
         verdicts=lambda found: [each.verdict for each in found.results],
     ),
     "fit": Command(
-        "Find which prior explains an experiment's responses.",
+        "Find which prior and model explain an experiment's responses.",
         [
             (
                 "trials",
@@ -245,6 +242,8 @@ COMMANDS = {
                 "P",
                 "Fix the context's share of the prior, instead of fitting it.",
             ),
+            "model": _MODELS,
+            "free": (list[str], "NAME=LOW:HIGH", "Fit this keyword of the model's function."),
             "views": (int, "N", "Views summed for each trial of a brief display."),
             "draws": (int, "N", "NUTS draws a chain (500 to 1,250, by design)."),
             "tune": (int, "N", "Tuning steps a chain (100 or 300, by design)."),

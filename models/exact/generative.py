@@ -4,9 +4,9 @@ That works if each feature that is seen multiplies the blank display's model by 
 The result is held to the model's own log probability on other displays.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -28,10 +28,14 @@ Features = list[list[tuple[Factor, Factor]]]
 
 @dataclass(frozen=True, eq=False)
 class Generative:
-    """A word model for any display: its tables when nothing is seen, and each feature's factors."""
+    """A word model for any display: its tables when nothing is seen, and each feature's factors.
+
+    `way` is how those were learnt.
+    """
 
     blank: Tables
     features: Features
+    way: Callable[[Specification, Tables, list[int]], Features | None]
 
     def tables(self, values: Ints) -> Tables:
         """The model's tables for these `Display.values`."""
@@ -62,20 +66,34 @@ def generative_of(specification: Specification) -> Generative | None:
     try:
         for way in (_by_entries, _by_probes):
             if features := way(specification, blank, places):
-                found = Generative(blank, features)
-                if all(
-                    holds(found, specification, each) for each in _other_displays(specification)
-                ):
+                found = Generative(blank, features, way)
+                displays = reversed(list(_other_displays(specification)))
+                evaluated = (_EVALUATED, _EVALUATED, 0, 0, 0, 0)  # compiling takes most of the time
+                if all(map(partial(holds, found, specification), displays, evaluated)):
                     return found
     except InputError:  # a fault that matters shows again when a real display is read
         pass
     return None
 
 
-def holds(generative: Generative, specification: Specification, values: Ints) -> bool:
-    """Whether the model, read in full on these `Display.values`, has the same tables."""
+def learnt_again(checked: Generative, specification: Specification) -> Generative | None:
+    """The model at other values of its numbers, learnt as `checked` was and held to one display."""
+    blank, places = _read(specification, _everywhere(specification, UNOBSERVED))
+    if not (features := checked.way(specification, blank, places)):
+        return None
+    found, (*_, noise, _) = Generative(blank, features, checked.way), _other_displays(specification)
+    return found if holds(found, specification, noise) else None
+
+
+def holds(
+    generative: Generative, specification: Specification, values: Ints, evaluated: int = 0
+) -> bool:
+    """Whether the model, read in full on these `Display.values`, has the same tables.
+
+    The reading is itself held to the model's log probability in so many `evaluated` states.
+    """
     rng, sizes = np.random.default_rng(0), [each.size for each in generative.blank.columns]
-    read, ours = _read(specification, values, is_checked=True)[0], generative.tables(values)
+    read, ours = _read(specification, values, evaluated)[0], generative.tables(values)
     if [each.size for each in read.columns] != sizes:
         return False
     states = np.column_stack([rng.permutation(max(_COMPARED, *sizes)) % size for size in sizes])
@@ -148,14 +166,15 @@ def _everywhere(specification: Specification, value: int) -> Ints:
 
 
 def _read(
-    specification: Specification, values: Ints, is_checked: bool = False
+    specification: Specification, values: Ints, evaluated: int | None = None
 ) -> tuple[Tables, list[int]]:
     display = Display.from_values(values, specification.font)
     with shown(specification, display) as model, reader_of(model) as reader:
         theirs, left_out = reader.tables(~display.observed)
-        if is_checked:
-            sizes = [column.size for column in theirs.columns]
+        if evaluated is not None:
             reader.check_parameters(theirs)
-            states = np.random.default_rng(0).integers(sizes, size=(_EVALUATED, len(sizes)))
+        if evaluated:
+            sizes = [column.size for column in theirs.columns]
+            states = np.random.default_rng(0).integers(sizes, size=(evaluated, len(sizes)))
             reader.check(theirs, left_out, states)
         return arranged(reader, theirs, specification)

@@ -235,11 +235,16 @@ def marginals_of(
         )
         found.log_evidence[:] += (word_peaks + specification.length * letter_peak) / temperature
     # Products are quick, but underflow at low temperatures. Those displays are done in logs too.
-    for i in np.flatnonzero(np.isnan(found.log_evidence)):
+    alike: dict[bytes, list[int]] = {}
+    for i in np.flatnonzero(np.isnan(found.log_evidence)).tolist():
+        prior = b"" if log_priors is None else log_priors[i].tobytes()
+        alike.setdefault(values[i].tobytes() + prior, []).append(i)
+    for rows in alike.values():
+        i = rows[0]
         own = specification if log_priors is None else specification.with_log_prior(log_priors[i])
         one = posterior_of(own, Display.from_values(values[i], own.font), in_full=in_full)
-        found.words[i], found.letters[i] = one.words, one.letters
-        found.log_evidence[i] = one.log_evidence
+        found.words[rows], found.letters[rows] = one.words, one.letters
+        found.log_evidence[rows] = one.log_evidence
     return found
 
 

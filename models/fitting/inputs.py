@@ -1,13 +1,14 @@
 """What the PyMC models of a fit are built from. Reading and refusing trials needs no PyMC."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
 
 from miasuite.models.candidates import Candidate
+from miasuite.models.fitting.keywords import FreeKeyword
 from miasuite.models.specification import Specification
 from miasuite.support.arrays import Floats, Ints, log
 
@@ -60,6 +61,7 @@ class FitParameters:
     given: any PyMC distribution that the user gave for one.
     coords: the labels of the exposures, the participants and the covariates; ("",) for no column.
     spreads: the SD over words of what each coefficient of the log prior multiplies, or else 1.
+    keywords: those of the model's function that are fitted. They are among the `names`.
     """
 
     names: Sequence[str]
@@ -67,6 +69,7 @@ class FitParameters:
     given: Mapping[str, Any]
     coords: Mapping[str, Sequence[str]]
     spreads: Mapping[str, float]
+    keywords: Mapping[str, FreeKeyword] = field(default_factory=dict)
 
     @property
     def free(self) -> list[str]:

@@ -30,8 +30,13 @@ def variables_of(parameters: FitParameters) -> dict[str, Any]:
         if name == "beta":
             spreads = np.array([parameters.spreads[each] for each in parameters.labels(name)])
             found[name] = pm.Normal(name, 0.0, 1 / spreads, dims="covariate")
+        elif keyword := parameters.keywords.get(name):
+            even = pm.Uniform.dist(keyword.lower, keyword.upper)
+            prior = even if keyword.distribution is None else keyword.distribution
+            found[name] = variable_of(name, prior, is_rate=False)
         else:
-            found[name] = _variable(name, parameters.given.get(name), parameters.dims(name))
+            given = parameters.given.get(name)
+            found[name] = variable_of(name, given, parameters.dims(name), name != "exponent")
     return found
 
 
@@ -55,8 +60,11 @@ def describe_priors(parameters: FitParameters) -> dict[str, Any]:
     """Each parameter's fixed value, or its prior as text, for the record."""
     found = {name: parameters.fixed.get(name) for name in parameters.names}
     for name in parameters.free:
-        distribution = parameters.given.get(name)
-        if name == "beta":
+        keyword = parameters.keywords.get(name)
+        distribution = keyword.distribution if keyword else parameters.given.get(name)
+        if keyword and distribution is None:
+            found[name] = f"Uniform({keyword.lower:g}, {keyword.upper:g})"
+        elif name == "beta":
             found[name] = "Normal(0, 1 / the covariate's SD)"
         elif distribution is None or isinstance(distribution, str):
             family, *numbers = DEFAULT_PRIORS[name]
@@ -66,7 +74,10 @@ def describe_priors(parameters: FitParameters) -> dict[str, Any]:
     return found | {f"{n}_sd": f"HalfNormal({SPREAD_PRIORS[n]:g})" for n in parameters.varying}
 
 
-def _variable(name: str, distribution: Any, dims: tuple[str, ...]) -> Any:
+def variable_of(
+    name: str, distribution: Any, dims: tuple[str, ...] = (), is_rate: bool = True
+) -> Any:
+    """A new variable of the model that is open, under this distribution or else our prior."""
     if distribution is None or isinstance(distribution, str):
         family, *numbers = DEFAULT_PRIORS[name]
         distribution = getattr(pm, family).dist(*numbers)
@@ -86,6 +97,6 @@ def _variable(name: str, distribution: Any, dims: tuple[str, ...]) -> Any:
     # PyMC bounds neither a Normal nor a LogitNormal, and NUTS must keep a probability in (0, 1).
     scratch = pm.Model(model=None)
     options: dict[str, Any] = {"dims": dims or None}
-    if name != "exponent" and scratch.rvs_to_transforms[register(scratch)] is None:
+    if is_rate and scratch.rvs_to_transforms[register(scratch)] is None:
         options["default_transform"] = pm.distributions.transforms.logodds
     return register(model, **options)

@@ -74,10 +74,13 @@ def refuse_simulation(specification: Specification) -> None:
         )
 
 
-def refuse_exceptions(specification: Specification, displays: Iterable[Display]) -> None:
+def refuse_exceptions(
+    specification: Specification, displays: Iterable[Display], all_of_them: bool = False
+) -> None:
     """Refuse a model whose tables for any display are not its own on one of these.
 
-    Of many displays it takes an even dozen, and one for each pattern of blank positions.
+    Unless `all_of_them`, it takes an even dozen of many displays, and one for each pattern of
+    blank positions.
     """
     from miasuite.models.exact.generative import generative_of, holds
 
@@ -85,7 +88,8 @@ def refuse_exceptions(specification: Specification, displays: Iterable[Display])
         return
     distinct = list(dict.fromkeys(displays))
     by_blanks = {each.observed.any(axis=1).tobytes(): each for each in distinct}
-    for each in dict.fromkeys([*distinct[:: 1 + len(distinct) // _CHECKED], *by_blanks.values()]):
+    step = 1 if all_of_them else 1 + len(distinct) // _CHECKED
+    for each in dict.fromkeys([*distinct[::step], *by_blanks.values()]):
         if not holds(generative, specification, each.values):
             raise InputError(
                 f"the model {specification.model.name} treats {each.text} by another rule than "

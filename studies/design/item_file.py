@@ -130,8 +130,8 @@ class ItemFile:
         if foil:
             if row.get("alternatives", "") not in MISSING:
                 raise BadCell("alternatives", "cannot go with a foil, which makes a forced choice")
-            position, letters = self._choice(length, position, target, foil)
-            return Item(stimulus, position, letters, True, context, letters[0], letters[0])
+            position, pair = self._choice(length, position, target, foil)
+            return Item(stimulus, position, pair, True, context, pair[0], pair[0])
         pool, spelt = self.pool(length, position), stimulus.last.text
         named = self._target(length, position, target) if target else UNKNOWN
         spelt = spelt[position] if position != WHOLE_WORD and len(spelt) == length else spelt
@@ -210,19 +210,31 @@ class ItemFile:
     def _choice(
         self, length: int, position: int, target: str, foil: str
     ) -> tuple[int, tuple[int, ...]]:
-        """The alternatives are letters, or whole strings such as WORK and WORD."""
+        """The position and the two alternatives of a forced choice. Strings that differ in one
+        letter, such as WORK and WORD, stand for those letters; WORK and WARM for whole words."""
         if not target:
             raise BadCell("foil", "is a foil with no target")
         if position == WHOLE_WORD:
             places = [p for p, (a, b) in enumerate(zip(target, foil, strict=False)) if a != b]
-            if not len(target) == len(foil) == length or len(places) != 1:
+            if not len(target) == len(foil) == length or not places:
                 raise BadCell("target", f"needs a position, from 1 to {length}")
+            if len(places) > 1:
+                return WHOLE_WORD, (self._word("target", target), self._word("foil", foil))
             position = places[0]
         pair = (("target", target), ("foil", foil))
         letters = tuple(self._letter(role, text, position, length) for role, text in pair)
         if letters[0] == letters[1]:
             raise BadCell("foil", f"is the same as the target at position {position + 1}")
         return position, letters
+
+    def _word(self, role: str, text: str) -> int:
+        if text not in (words := self._words(len(text))):
+            raise BadCell(
+                role,
+                "is not in the lexicon, as a choice between whole words needs; for a choice "
+                "between letters, give a position",
+            )
+        return words[text]
 
     def _letter(self, role: str, text: str, position: int, length: int) -> int:
         font, letter = self.world.loaded_font, text[position] if len(text) == length else text

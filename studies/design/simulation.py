@@ -113,14 +113,10 @@ def simulate_experiment(
         check_contexts(priors.contexts, used, world)
         specification = world.specification(listed.items[0].display.length)
     check_model(specification, listed.items[0].display)
-    staged = [item for item in listed.items if not item.stimulus.is_steady]
-    # Only steady displays of a table, seen whole by the ideal perceiver, are each read in full.
-    is_read = not (design.exposures or design.sampler or design.draws_items)
-    shown = [
-        each for item in (staged if is_read else listed.items) for each in item.stimulus.displays
-    ]
+    shown = [each for item in listed.items for each in item.stimulus.displays]
     for size in {each.length for each in shown}:
-        refuse_exceptions(world.specification(size), (d for d in shown if d.length == size))
+        own = (each for each in shown if each.length == size)
+        refuse_exceptions(world.specification(size), own, all_of_them=not design.draws_items)
 
     size = len(listed.items)
     count = design.trials or (size if design.items is None else size * people)
@@ -244,11 +240,7 @@ def _perceived(
     if trials := groups.pop(None, []):
         values = np.stack([items[trial].display.values for trial in trials])
         values[hidden[trials]] = UNOBSERVED
-        # A table's displays are what the model is asked about, and may be known to it by name.
-        in_full = not (design.exposures or design.draws_items)
-        words[trials], letters[trials], _ = marginals_of(
-            specification, values, log_priors[trials], in_full=in_full
-        )
+        words[trials], letters[trials], _ = marginals_of(specification, values, log_priors[trials])
     sampler = design.sampler or sampler_of(None)
     for trials in sorted(groups.values(), key=lambda each: log_priors[each[0]].tobytes()):
         item, own = items[trials[0]], specification.with_log_prior(log_priors[trials[0]])

@@ -1,5 +1,6 @@
 """From a user's options to a specification at any word length."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -106,6 +107,12 @@ class World:
         self._lexicons: dict[int, Lexicon] = {}
         self._specifications: dict[int, Specification] = {}
         self.model = Model.of(model, parameters)
+
+    def under(self, model: Model) -> "World":
+        """This world with another model. No file is read again."""
+        other = copy(self)
+        other.model, other._specifications = model, {}
+        return other
 
     @cached_property
     def loaded_font(self) -> Font:

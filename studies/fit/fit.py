@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from miasuite.comparison.draws.arviz_adapter import az, without_jit
+from miasuite.models.fitting.keywords import FreeKeyword
 from miasuite.studies.fit import direct, tabulated
 from miasuite.studies.fit.checks import Accuracy, Check, accuracy_table
 from miasuite.studies.fit.clusters import MIN_ITEMS, Clusters, Excess, allow_for
@@ -24,6 +25,8 @@ from miasuite.support.tables.table import listing
 
 MAX_R_HAT, MIN_ESS = 1.01, 400
 _SHOWN = 5
+# An interval that ends within this share of its width from the end of a range is cut off by it.
+_NEAR_AN_END = 0.05
 # A rate that a draw has rounded to 0 or 1 is taken to be this far from it.
 _ROUNDING = 1e-16
 
@@ -44,15 +47,17 @@ class Estimate:
     widening: float = 1.0
 
 
-def estimate(name: str, draws: Floats, excess: Excess) -> Estimate:
+def estimate(
+    name: str, draws: Floats, excess: Excess, keyword: FreeKeyword | None = None
+) -> Estimate:
     """The summary of draws (chain, draw). The interval is stretched about the median, on the scale
     of `rescaled`, which is also that of `excess`."""
-    values = rescaled(name, draws)
+    values = rescaled(name, draws, keyword)
     variance = float(values.var()) or 1.0  # stuck chains have no width to stretch
     widening = excess.reach(variance) / math.sqrt(variance)
     median = np.median(values)
     ends = median + widening * (np.quantile(values, [0.025, 0.975]) - median)
-    lower, upper = _scale(name)[1](ends).tolist()
+    lower, upper = _scale(name, keyword)[1](ends).tolist()
     sd = float(draws.std(ddof=1)) * math.sqrt(1 + excess.variance / variance)
     with warnings.catch_warnings(), without_jit():
         warnings.simplefilter("ignore")  # a stuck chain gives NaN, which `diagnose` reports
@@ -62,14 +67,18 @@ def estimate(name: str, draws: Floats, excess: Excess) -> Estimate:
     return Estimate(float(draws.mean()), sd, lower, upper, r_hat, bulk, tail, widening)
 
 
-def rescaled(name: str, draws: Floats) -> Floats:
-    """The log of an SD, and the log odds of a rate. A coefficient stays as it is, and so does the
-    lapse rate, in which every chance is linear."""
-    return _scale(name)[0](draws)
+def rescaled(name: str, draws: Floats, keyword: FreeKeyword | None = None) -> Floats:
+    """The log of an SD, and the log odds of a rate. A coefficient and a model's `keyword` stay as
+    they are, and so does the lapse rate, in which every chance is linear."""
+    return _scale(name, keyword)[0](draws)
 
 
-def _scale(name: str) -> tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]:
+def _scale(
+    name: str, keyword: FreeKeyword | None
+) -> tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]:
     """The functions to the scale of a parameter's interval, and back."""
+    if keyword:
+        return np.asarray, lambda value: np.clip(value, keyword.lower, keyword.upper)
     if name.endswith("_sd"):
         return np.log, np.exp
     if name.partition("[")[0] in ("exponent", "beta"):
@@ -139,11 +148,14 @@ def fit_prior(problem: Problem, sampling: Sampling, clusters: Clusters) -> Fitte
     shared, kinds = parameters.shared(sampled.draws), sampled.kind[experiment.row_of_trial]
     allowance = allow_for(
         clusters,
-        {name: rescaled(name, x.ravel()) for name, x in shared.items()},
+        {name: rescaled(name, x.ravel(), problem.keywords.get(name)) for name, x in shared.items()},
         sampled.log_likelihood.reshape(-1, sampled.log_likelihood.shape[-1]),
         kinds,
     )
-    estimates = {name: estimate(name, x, allowance.excess[name]) for name, x in shared.items()}
+    estimates = {
+        name: estimate(name, x, allowance.excess[name], problem.keywords.get(name))
+        for name, x in shared.items()
+    }
     # Other items would move each participant's value as they move the typical one.
     participants = {}
     for i, who in enumerate(experiment.participant.levels if parameters.varying else ()):
@@ -178,6 +190,7 @@ def fit_prior(problem: Problem, sampling: Sampling, clusters: Clusters) -> Fitte
     own = {f"{n} of {who}": e for who, each in participants.items() for n, e in each.items()}
     faults = diagnose(estimates | own, divergences, pareto_k)
     faults += sampled.approximation.warnings() if sampled.approximation else []
+    faults += _at_an_end(estimates, problem.keywords)
     if clusters.items < MIN_ITEMS:
         faults.append(
             f"The items are too few to tell how much items differ: {clusters.items}, and it takes "
@@ -207,6 +220,24 @@ def fit_prior(problem: Problem, sampling: Sampling, clusters: Clusters) -> Fitte
         faults + _misses(sampled.checks, accuracy),
     )
     return Fitted(summary, problem, sampled, pointwise, k)
+
+
+def _at_an_end(estimates: Mapping[str, Estimate], keywords: Mapping[str, FreeKeyword]) -> list[str]:
+    """A warning for each keyword whose range, and not the trials, sets an end of its interval."""
+    faults = []
+    for name, free in keywords.items():
+        found = estimates[name]
+        near = _NEAR_AN_END * (found.upper - found.lower)
+        ends = [
+            x for x in (free.lower, free.upper) if found.lower - near <= x <= found.upper + near
+        ]
+        if ends and free.distribution is None:
+            at = " and ".join(f"{x:g}" for x in ends)
+            faults.append(
+                f"The interval of {name} is cut off by its range, at {at}. If the model allows "
+                "values beyond, widen the range."
+            )
+    return faults
 
 
 def _misses(checks: list[Check], accuracy: list[Accuracy]) -> list[str]:

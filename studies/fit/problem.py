@@ -1,7 +1,7 @@
-"""The problems that a fit solves, one for each prior: their parameters, and all that is refused."""
+"""The problems that a fit solves, one for each prior and model, and all that is refused."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -9,31 +9,36 @@ from typing import Any
 import numpy as np
 
 from miasuite.models.candidates import ByWord, Candidate, extended
-from miasuite.models.exact.layers import has_closed_form, layers_of
+from miasuite.models.exact.layers import has_closed_form, likelihood_layers
 from miasuite.models.fitting.inputs import RELIABILITIES, FitParameters, WordPrior
-from miasuite.models.specification import Specification
+from miasuite.models.fitting.keywords import FreeKeyword
+from miasuite.models.model import Model, short_names
 from miasuite.studies.design.combinations import refuse_exceptions, refuse_fit
 from miasuite.studies.design.predictors import check_contexts, read_contexts, read_covariates
 from miasuite.studies.design.world import World
 from miasuite.studies.fit import settings
 from miasuite.studies.fit.trial_file import read_experiment
 from miasuite.studies.fit.trials import Labels, Trials
+from miasuite.studies.fit.views import layers_at
 from miasuite.support import limits
 from miasuite.support.errors import InputError, number_within
 from miasuite.support.progress import notice
 from miasuite.support.tables.table import listing
 
-# The displays of an experiment on which a user's model is held to its tables.
-
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """One prior to be fitted to the trials. `given` holds what `settings.check_given` allows."""
+    """One prior and one model, to be fitted to the trials.
+
+    `given` holds what `settings.check_given` allows. The world's model has each of its `keywords`
+    that are fitted at the centre of its range.
+    """
 
     experiment: Trials
     world: World
     candidate: Candidate
     given: Mapping[str, Any]
+    keywords: Mapping[str, FreeKeyword] = field(default_factory=dict)
 
     @property
     def is_brief(self) -> bool:
@@ -71,6 +76,7 @@ class Problem:
             "hide": self.is_brief,
             **dict.fromkeys(RELIABILITIES, True),
             "lapse": experiment.has_responses,
+            **dict.fromkeys(self.keywords, True),
         }
         # Fewer features and less reliable ones look alike, so only one of the two is fitted.
         fixed: dict[str, Any] = {
@@ -91,7 +97,8 @@ class Problem:
             "covariate": tuple(self.candidate.covariates),
         }
         spreads = {n: max(float(p[n].std()) for p in predictors) or 1.0 for n in predictors[0]}
-        return FitParameters([n for n in has if has[n]], fixed, self.given, coords, spreads)
+        names = [name for name in has if has[name]]
+        return FitParameters(names, fixed, self.given, coords, spreads, self.keywords)
 
     @cached_property
     def priors(self) -> dict[int, WordPrior]:
@@ -124,8 +131,11 @@ def read_problems(
     given: Mapping[str, Any],
     covariates: Sequence[str],
     contexts: Any,
+    models: Sequence[Model],
+    free: Mapping[str, FreeKeyword],
 ) -> list[Problem]:
-    """A problem for each candidate and then, with any covariates or contexts, another for each."""
+    """For each model: a problem for each candidate and then, with any covariates or contexts,
+    another for each. A model gets those of the `free` keywords that it has."""
     if given["exponent"] is not None and not any(each.free_exponent for each in candidates):
         raise InputError("only a bare power or zipf prior has the parameter exponent; add one")
     if given["context_weight"] is not None and contexts is None:
@@ -143,18 +153,31 @@ def read_problems(
     _check_contexts(experiment, expected, world)
     if columns or expected:
         candidates = [*candidates, *(extended(each, columns, expected) for each in candidates)]
-    problems = [Problem(experiment, world, each, given) for each in candidates]
-    _check_design(problems[-1])
-    for problem in problems:
-        problem.parameters  # noqa: B018 - what does not fit is refused here
-    if problems[0].has_closed_form:
-        return problems
-    idle = _idle_reliabilities(problems[0])
-    return [replace(each, given={**given, **idle}) for each in problems]
+    if len(candidates) * len(models) > settings.MAX_FITS:
+        raise InputError(f"priors × models is over the limit of {settings.MAX_FITS} fits in a run")
+    problems: list[Problem] = []
+    for model, label in zip(models, short_names(models), strict=True):
+        keywords = {name: each for name, each in free.items() if model.takes(name)}
+        centred = world.under(model.with_keywords({n: each.centre for n, each in keywords.items()}))
+        named = [each.named(f"{each.name} in {label}") for each in candidates]
+        own = [
+            Problem(experiment, centred, each, given, keywords)
+            for each in (named if len(models) > 1 else candidates)
+        ]
+        if not problems:
+            _check_design(own[-1])
+        for problem in own:
+            problem.parameters  # noqa: B018 - what does not fit is refused here
+        if not own[0].has_closed_form:
+            idle = _idle_reliabilities(own[0])
+            own = [replace(each, given={**given, **idle}) for each in own]
+        problems += own
+    return problems
 
 
 def _idle_reliabilities(problem: Problem) -> dict[str, float]:
-    """Fixed values for the reliabilities that a model ignores. It is refused if it has no fit."""
+    """Fixed values for the reliabilities that a model ignores. It is refused if it has no fit, or
+    ignores a keyword that is to be fitted."""
     experiment, name = problem.experiment, problem.world.model.name
     if not experiment.has_responses:
         raise InputError(f"displays alone are fitted only by the standard model, not by {name}")
@@ -163,23 +186,28 @@ def _idle_reliabilities(problem: Problem) -> dict[str, float]:
         displays = (each.display for each in experiment.items if each.display.length == length)
         refuse_exceptions(prior.specification, displays)
 
-    def is_idle(specification: Specification, reliability: str) -> bool:
-        changed: dict[str, Any] = {reliability: 0.8}
-        one, other = map(layers_of, (specification, replace(specification, **changed)))
-        return bool(one and other and one.is_close(other))
+    def is_idle(values: Mapping[str, float]) -> bool:
+        specifications = (prior.specification for prior in problem.priors.values())
+        pairs = ((likelihood_layers(each), layers_at(each, values)) for each in specifications)
+        return all(one is not None and one.is_close(other) for one, other in pairs)
 
-    specifications = [prior.specification for prior in problem.priors.values()]
-    idle = [each for each in RELIABILITIES if all(is_idle(s, each) for s in specifications)]
+    for keyword, free in problem.keywords.items():
+        if all(is_idle({keyword: x}) for x in np.clip(free.likely, *free.readable).tolist()):
+            raise InputError(
+                f"{keyword} makes no difference to the model {name}; leave it out of --free"
+            )
+    idle = [each for each in RELIABILITIES if is_idle({each: 0.8})]
     for each in (n for n in idle if n in problem.parameters.free or problem.given[n] is not None):
         notice(f"The {each.replace('_', ' ')} makes no difference to {name}, and is not fitted.")
     return dict.fromkeys(idle, limits.DEFAULT_RELIABILITY)
 
 
-def default_steps(problem: Problem) -> dict[str, int]:
+def default_steps(problems: Sequence[Problem]) -> dict[str, int]:
     """The draws and tuning steps that this design needs, where they are not `Sampling`'s own."""
-    if problem.experiment.participant.is_given:
+    experiment = problems[0].experiment
+    if experiment.participant.is_given:
         return {"draws": settings.DEFAULT_POOLED_DRAWS}
-    if problem.is_direct and problem.experiment.count >= settings.MANY_DIRECT_TRIALS:
+    if all(each.is_direct for each in problems) and experiment.count >= settings.MANY_DIRECT_TRIALS:
         return {"draws": settings.DEFAULT_DIRECT_DRAWS, "tune": settings.DEFAULT_DIRECT_TUNE}
     return {}
 

@@ -25,12 +25,10 @@ def describe_fit(problems: Sequence[Problem], sampling: Sampling) -> dict[str, A
     first = problems[0]
     specifications = [first.world.specification(length) for length in first.priors]
     views = {"views": sampling.views} if first.is_brief else {}
+    by_model = {problem.world.model: problem for problem in problems}
     return {
         "trials": first.experiment.describe(),
-        "models": [
-            {key: value for key, value in each.describe().items() if key not in _SET_BY_THE_FIT}
-            for each in specifications
-        ],
+        "models": [_model(each, length) for each in by_model.values() for length in each.priors],
         "prior_digests": {
             problem.candidate.name: [
                 replace(each, prior=problem.candidate.prior).describe()["prior_digest"]
@@ -45,6 +43,14 @@ def describe_fit(problems: Sequence[Problem], sampling: Sampling) -> dict[str, A
         "sampling": {"draws": sampling.draws, "tune": sampling.tune, "chains": sampling.chains}
         | views,
     }
+
+
+def _model(problem: Problem, length: int) -> dict[str, Any]:
+    """The record of a problem's model, without what the fit sets."""
+    found = problem.world.specification(length).describe()
+    given = {n: x for n, x in found.pop("parameters", {}).items() if n not in problem.keywords}
+    kept = {key: value for key, value in found.items() if key not in _SET_BY_THE_FIT}
+    return kept | ({"parameters": given} if given else {})
 
 
 def fit_data(fitted: Fitted, record: Mapping[str, Any]) -> Any:

@@ -90,19 +90,20 @@ def tabulate(
     }
     at |= {name: expit(x) if name in RATES else x for name, x in grid.nodes.items()}
     at.setdefault("hide", np.zeros(size))
-    others = {*RELIABILITIES, "hide", "lapse"}
+    of_model = (*RELIABILITIES, *problem.keywords)
+    others = {*of_model, "hide", "lapse"}
     priors, which_prior = _distinct({n: x for n, x in at.items() if n not in others})
-    reliabilities, which_reliability = _distinct({name: at[name] for name in RELIABILITIES})
+    numbers, which_numbers = _distinct({name: at[name] for name in of_model})
     hides, which_hide = _distinct({"hide": at["hide"]})
     planned = like.planned if like else hides["hide"]
     chances_of = _chances_over_views(
-        problem, priors | reliabilities | hides, planned, sampling, effort, draw
+        problem, priors | numbers | hides, planned, sampling, effort, draw
     )
     widths = tally.widths
 
     def log_odds(index: int) -> Floats:
         chances = chances_of(index, tally.answers[index])[: widths[index]]
-        logs = np.log(chances[:, which_prior, which_reliability, which_hide] + LEAST_CHANCE)
+        logs = np.log(chances[:, which_prior, which_numbers, which_hide] + LEAST_CHANCE)
         return np.asarray(logs[1:] - logs[0])
 
     values = in_threads("Summing over views", log_odds, len(widths), sampling.cores)
@@ -138,11 +139,13 @@ def _chances_over_views(
     stream: int | str,
 ) -> Callable[[int, list[int]], Floats]:
     """A function from an item's index and some answers to their `answer_chances`, at each prior,
-    pair of reliabilities and hide rate in `at`. `stream` keys the views of a brief display."""
+    set of the model's numbers and hide rate in `at`. `stream` keys the views of a brief display."""
     experiment = problem.experiment
     trials = np.maximum(np.bincount(experiment.item, experiment.counts), _LEAST_TRIALS)
+    numbers = {name: at[name] for name in RELIABILITIES}
+    numbers |= {name: np.clip(at[name], *each.readable) for name, each in problem.keywords.items()}
     perceivers = {
-        length: Perceivers.of(prior.specification, at, problem.has_closed_form)
+        length: Perceivers.of(prior.specification, numbers, problem.has_closed_form)
         for length, prior in problem.priors.items()
     }
 

@@ -46,6 +46,8 @@ _FIRST = {
 # How far from the typical value participants are expected to lie.
 _PARTICIPANTS = {"exponent": 0.7, "hide": 0.8}
 _LOG_ODDS = 12.0
+# How often the answers are expected to bend over the likely range of a keyword.
+_BENDS = 3
 # The degrees added to a grid to test it, and the most times that a fit is run.
 _FINER, _ATTEMPTS = 2, 2
 _Draws = Mapping[str, Floats]
@@ -67,6 +69,7 @@ def place_grid(
 ) -> tuple[SparseGrid, Peak | None]:
     """A grid over the likely values, and the pooled model's peak if it has any free parameter."""
     first = {name: np.array(_FIRST[name]) for name in problem.parameters.free if name in _FIRST}
+    first |= {name: np.array(each.likely) for name, each in problem.keywords.items()}
     if "beta" in first:
         spreads = [problem.parameters.spreads[label] for label in problem.parameters.labels("beta")]
         first["beta"] = first["beta"][:, None] / spreads
@@ -99,6 +102,7 @@ def _on_axes(problem: Problem, draws: Mapping[str, Floats]) -> dict[str, Floats]
         for name, x in own.items()
         if name != "lapse"
     }
+    scaled |= {n: np.clip(scaled[n], *each.readable) for n, each in problem.keywords.items()}
     return _by_axis(problem, scaled)
 
 
@@ -117,10 +121,14 @@ def _grid(
         values = {**values, "hide": logit(problem.parameters.fixed["hide"])}
     axes = {}
     for name, x in values.items():
-        scale = 1.0 if name in RATES else 1 / problem.parameters.spreads[name]
+        if keyword := problem.keywords.get(name):
+            scale, ends = keyword.width / _BENDS, keyword.readable
+        else:
+            scale = 1.0 if name in RATES else 1 / problem.parameters.spreads[name]
+            ends = (-np.inf, np.inf)
         scale *= 1.0 if name == "hide" else min(1.0, problem.world.parameters["temperature"])
         margin = margins.get(name, 0.0) + 0.1 * scale
-        axes[name] = Axis(float(x.min()) - margin, float(x.max()) + margin, scale)
+        axes[name] = Axis(max(ends[0], x.min() - margin), min(ends[1], x.max() + margin), scale)
     return SparseGrid(axes)
 
 
@@ -224,7 +232,9 @@ def impossible_rows(problem: Problem) -> Bools:
     items = [experiment.items[i] for i in experiment.item]
     return np.array(
         [
-            item.position == WHOLE_WORD and is_out(item.display.length, item.context)[response]
+            item.position == WHOLE_WORD
+            and not item.is_forced
+            and is_out(item.display.length, item.context)[response]
             for item, response in zip(items, experiment.responses, strict=True)
         ]
     )

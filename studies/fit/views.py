@@ -4,12 +4,18 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
-from scipy.special import gammaln, xlog1py, xlogy
+from scipy.special import gammaln, log_softmax, xlog1py, xlogy
 
 from miasuite.models.display import UNOBSERVED
-from miasuite.models.exact.layers import closed_form, likelihood_layers
+from miasuite.models.exact.layers import (
+    Layers,
+    closed_form,
+    likelihood_layers,
+    likelihood_layers_near,
+)
 from miasuite.models.exact.partition import distinct_rows
 from miasuite.models.fitting.inputs import RELIABILITIES
 from miasuite.models.specification import Specification
@@ -17,6 +23,7 @@ from miasuite.studies.design.items import WHOLE_WORD, Item, forced_choice
 from miasuite.support.arrays import Bools, Floats, Ints
 from miasuite.support.compiled import compiled
 from miasuite.support.errors import InputError
+from miasuite.support.progress import progress
 
 # Views summed side by side: enough for vector instructions, few enough to stay in cache.
 _CHUNK = 256
@@ -54,7 +61,7 @@ def draw_views(
 
 @dataclass(frozen=True, eq=False)
 class Perceivers:
-    """One model's `likelihood_layers` at several reliabilities, side by side and over T.
+    """One model's `likelihood_layers` at several values of its numbers, side by side and over T.
 
     word: in logs, shape (word,). rows: (word, position), into the next.
     letter: as probabilities, shape (reliability, row, letter).
@@ -69,23 +76,20 @@ class Perceivers:
 
     @classmethod
     def of(
-        cls, specification: Specification, reliabilities: Mapping[str, Floats], is_closed: bool
+        cls, specification: Specification, numbers: Mapping[str, Floats], is_closed: bool
     ) -> "Perceivers":
-        """The layers at each point: by formula if the model `is_closed`, and else read off it."""
+        """The layers at each point of the reliabilities and of any keywords in `numbers`: by
+        formula if the model `is_closed`, and else read off it."""
+        points = np.column_stack(np.broadcast_arrays(*numbers.values())).tolist()
         found = []
-        points = zip(*(reliabilities[name].tolist() for name in RELIABILITIES), strict=True)
-        for letter, feature in points:
-            if is_closed:
-                found.append(closed_form(specification, letter, feature))
-                continue
-            at = replace(specification, letter_reliability=letter, feature_reliability=feature)
-            layers = likelihood_layers(at)
-            if layers is None or (found and not np.allclose(layers.word, found[0].word)):
-                raise InputError(
-                    f"the model {specification.model.name} changes its form with the "
-                    "reliabilities; fix them with --letter-reliability and --feature-reliability"
+        with progress("Reading the model", len(points)) as advance:
+            for values in (dict(zip(numbers, point, strict=True)) for point in points):
+                found.append(
+                    closed_form(specification, **values)
+                    if is_closed
+                    else layers_at(specification, values)
                 )
-            found.append(layers)
+                advance(1)
         kinds = np.stack([each.rows.ravel() for each in found[: 1 if is_closed else None]], axis=1)
         first, rows, _ = distinct_rows(kinds)
         power = 1 / specification.temperature
@@ -96,6 +100,27 @@ class Perceivers:
             np.exp(power * np.stack([each.letter[each.rows.ravel()[first]] for each in found])),
             power * np.stack([each.feature for each in found], axis=3),
         )
+
+
+def layers_at(specification: Specification, values: Mapping[str, float]) -> Layers:
+    """The model's `likelihood_layers` with these reliabilities and keywords."""
+    rates: dict[str, Any] = {name: x for name, x in values.items() if name in RELIABILITIES}
+    model = specification.model.with_keywords({n: x for n, x in values.items() if n not in rates})
+    where = ", ".join(f"{name} = {x:.4g}" for name, x in values.items())
+    remedy = "fix the parameter, or narrow its range"
+    try:
+        found = likelihood_layers_near(specification, replace(specification, model=model, **rates))
+    except InputError as error:
+        raise InputError(f"at {where}: {error}; {remedy}") from error
+    if found is None:
+        raise InputError(f"at {where}, the model {model.name} has no layers; {remedy}")
+    usual = likelihood_layers(specification)
+    if usual is None or not np.allclose(log_softmax(found.word), log_softmax(usual.word)):
+        raise InputError(
+            f"at {where}, the model {model.name} weighs the words anew, and a fit leaves that to "
+            "the prior; fix the parameter, or give the words' weights as a --covariate"
+        )
+    return found
 
 
 def answer_chances(

@@ -74,7 +74,7 @@ def test_a_model_with_no_words_takes_keywords():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([*SMALL, "--set", "slop=1"], "no keyword 'slop' to set; did you mean 'slope'?"),
+        ([*SMALL, "--set", "slop=1"], "no keyword 'slop'; did you mean 'slope'?"),
         ([*SMALL, "--set", "slope"], "--set takes NAME=VALUE"),
         ([*SMALL, "--set", "slope=1,2"], "only run sweeps them"),
         ([*SMALL, "--set", "slope=1e999"], "must be finite"),
