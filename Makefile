@@ -12,7 +12,7 @@ report: $(VENV)/.with-test-$(FILES)
 	$(BIN)/miasuite validate --out out
 
 test: $(VENV)/.with-test-$(FILES)
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 # mypy cannot follow the mapping from folders to packages, so it reads the links.
 lint: $(VENV)/.with-lint-$(FILES)
