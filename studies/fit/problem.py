@@ -19,7 +19,6 @@ from miasuite.studies.design.world import World
 from miasuite.studies.fit import settings
 from miasuite.studies.fit.trial_file import read_experiment
 from miasuite.studies.fit.trials import Labels, Trials
-from miasuite.studies.fit.views import layers_at
 from miasuite.support import limits
 from miasuite.support.errors import InputError, number_within
 from miasuite.support.progress import notice
@@ -178,6 +177,8 @@ def read_problems(
 def _idle_reliabilities(problem: Problem) -> dict[str, float]:
     """Fixed values for the reliabilities that a model ignores. It is refused if it has no fit, or
     ignores a keyword that is to be fitted."""
+    from miasuite.studies.fit.views import layers_at
+
     experiment, name = problem.experiment, problem.world.model.name
     if not experiment.has_responses:
         raise InputError(f"displays alone are fitted only by the standard model, not by {name}")

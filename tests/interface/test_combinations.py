@@ -69,10 +69,10 @@ def longer_memory():
 def remembered(read):
     memory = {}
 
-    def call(specification, shown, **options):
-        key = (read, specification, str(getattr(shown, "text", shown)), *options.items())
+    def call(specification, shown, *more):
+        key = (read, specification, str(getattr(shown, "text", shown)), *more)
         if key not in memory:
-            memory[key] = read(specification, shown, **options)
+            memory[key] = read(specification, shown, *more)
         return memory[key]
 
     return call

@@ -148,6 +148,8 @@ def test_a_target_that_the_display_does_not_show_gets_a_notice(tmp_path, caplog)
         dict.fromkeys(GIVEN),
         [],
         None,
+        [WORLD.model],
+        {},
     )
     assert "row 4: COT does not show the target O at position 1" in caplog.text
     assert "seen whole. If they were shown briefly" in caplog.text
