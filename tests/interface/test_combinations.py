@@ -192,7 +192,7 @@ def combinations():
         yield from product([name], MODELS, *kinds)
 
 
-@pytest.mark.parametrize(("command", "model", "stimulus", "sampler"), combinations())
+@pytest.mark.parametrize(("command", "model", "stimulus", "sampler"), [*combinations()])
 def test_it_works_or_is_refused_with_the_reason(command, model, stimulus, sampler, monkeypatch):
     monkeypatch.setattr(power, "DRAW_COUNTS", ())
     if sampler != "own":  # the planted faults are the same beside every sampler
