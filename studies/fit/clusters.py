@@ -234,7 +234,7 @@ def _sandwich(terms: Floats, codes: Ints, variance: float) -> tuple[float, float
     more = np.sum(_sum_by(codes, centred) ** 2 / (1 - _leverage(terms, codes, variance)) - squares)
     if more <= 0:
         return 0.0, 1.0
-    return float(more), max(squares.sum() ** 2 / (squares @ squares) - 1, 1)
+    return float(more), max(float(squares.sum() ** 2 / (squares @ squares)) - 1, 1.0)
 
 
 def _leverage(terms: Floats, codes: Ints, variance: float) -> Floats:
