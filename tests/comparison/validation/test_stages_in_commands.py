@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import miasuite
+from miasuite.comparison.settling.course import course_of
 from miasuite.models.stimulus import Stimulus
 from miasuite.network.sampling import run_stages
 from miasuite.network.weights import Network
@@ -48,7 +49,10 @@ def test_sample_follows_the_law_that_settle_gives(cli):
     options = ["--lexicon", SMALL["lexicon"]]
     settled = cli("settle", MASKED, *options, "--json").json
     assert settled["shown"] == ["HE_", "HE_", "FOX", "___"]
-    law = miasuite.reference(miasuite.specification(3, lexicon=SMALL["lexicon"]), MASKED).law
+    specification = miasuite.specification(3, lexicon=SMALL["lexicon"])
+    law = course_of(specification, specification.stimulus(MASKED)).law(4)
+    assert settled["words"] == pytest.approx(dict(zip(law.word_labels, law.words, strict=True)))
+    law = miasuite.reference(specification, MASKED).law
     # The reference spreads the law's error bound over the words, so that none looks impossible.
     expected = dict(zip(law.word_labels, law.words, strict=True))
     assert settled["words"] == pytest.approx(expected, rel=0, abs=settled["error_bound"])
